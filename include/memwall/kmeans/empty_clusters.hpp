@@ -22,13 +22,21 @@ struct keep_centroid final {};
 /// The centroids move to the points that are farthest from their own.
 struct farthest_point final {};
 
+namespace detail {
+
+/// Those that every back end takes.
+template <class Policy>
+concept our_empty_policy = std::same_as<std::remove_cvref_t<Policy>, keep_centroid> ||
+                           std::same_as<std::remove_cvref_t<Policy>, farthest_point>;
+
+}  // namespace detail
+
 /// One of those, or a type whose `refill(points, labels, empty, centroids)` may move the centroids
 /// of the `empty` clusters. It is called in each iteration that has any, after the others have
 /// moved.
 template <class Policy, class Element>
 concept empty_cluster_policy =
-    std::same_as<std::remove_cvref_t<Policy>, keep_centroid> ||
-    std::same_as<std::remove_cvref_t<Policy>, farthest_point> ||
+    detail::our_empty_policy<Policy> ||
     requires(Policy& policy, matrix_view<const Element> points,
              std::span<const std::uint32_t> numbers,
              matrix_view<double> centroids) { policy.refill(points, numbers, numbers, centroids); };

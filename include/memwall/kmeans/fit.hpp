@@ -40,9 +40,9 @@ result fit_on_host(matrix_view<const Element> data, const options& settings,
   iteration_step iterate;
   seeding_step seed = seeding_in(data, optional...);
   if constexpr ((is_mini_batch<Optional>::value || ...)) {
-    static_assert(
-        !((assigner<Optional, Element> || empty_cluster_policy<Optional, Element>) || ...),
-        "mini_batch takes no assigner and no empty-cluster policy");
+    static_assert(!(assigner<Optional, Element> || ...), "mini_batch takes no assigner");
+    static_assert(!(users_empty_policy<Optional, Element> || ...),
+                  "mini_batch takes no empty-cluster policy but farthest_point or keep_centroid");
     const mini_batch batches = batches_in(optional...);
     seed = [size = 3 * std::max(batches.size, settings.clusters), on_all = std::move(seed)](
                const seeding_task& task) { seed_from_sample(on_all, task, size); };

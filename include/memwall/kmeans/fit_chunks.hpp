@@ -49,8 +49,8 @@ namespace detail {
 
 /// An optional last argument of `fit_chunks`. A seeder sees a sample of the points, as doubles.
 template <class Argument>
-concept chunks_argument =
-    run_argument<Argument> || seeder<Argument, double> || detail::is_mini_batch<Argument>::value;
+concept chunks_argument = run_argument<Argument> || seeder<Argument, double> ||
+                          our_empty_policy<Argument> || detail::is_mini_batch<Argument>::value;
 
 }  // namespace detail
 

@@ -36,11 +36,11 @@ struct on_pim {
   [[nodiscard]] pim_result detail_fit(matrix_view<const Element> points, const options& settings,
                                       Optional&&... optional) const {
     static_assert(((run_argument<Optional> || seeder<Optional, Element> ||
-                    std::same_as<std::remove_cvref_t<Optional>, keep_centroid> ||
+                    detail::our_empty_policy<Optional> ||
                     std::same_as<std::remove_cvref_t<Optional>, on_pim>) &&
                    ...),
-                  "on_pim takes a seeder, an execution policy, a ledger and an observer; its "
-                  "kernels do their own assignment, and an empty cluster keeps its centroid");
+                  "on_pim takes a seeder, farthest_point or keep_centroid, an execution policy, a "
+                  "ledger and an observer; its kernels do their own assignment");
     return detail::dpu::fit_on(target(), points, settings, seeder_in<Element>(optional...),
                                memwall::detail::execution_in(optional...),
                                memwall::detail::ledger_in(optional...),

@@ -20,10 +20,8 @@ struct sharded_fit {
                             const kmeans::options& settings, Optional&... optional) {
     using namespace memwall::detail;
     static_assert(!(km::is_mini_batch<Optional>::value || ...), "ranks take no mini_batch");
-    static_assert(((!kmeans::empty_cluster_policy<Optional, Element> ||
-                    std::same_as<std::remove_cv_t<Optional>, kmeans::keep_centroid>) &&
-                   ...),
-                  "ranks take no empty-cluster policy but keep_centroid");
+    static_assert(!(km::users_empty_policy<Optional, Element> || ...),
+                  "ranks take no empty-cluster policy but farthest_point or keep_centroid");
     exchange ranks{handle, "kmeans::fit"};
     return ranks.together([&] {
       const auto watcher = agreeing(ranks, observer_in(optional...));

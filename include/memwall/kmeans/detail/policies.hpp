@@ -30,6 +30,9 @@ struct kinds_for {
   using is_empty_policy = std::bool_constant<empty_cluster_policy<Argument, Element>>;
 };
 
+template <class Argument, class Element>
+concept users_empty_policy = empty_cluster_policy<Argument, Element> && !our_empty_policy<Argument>;
+
 template <class Argument>
 using is_mini_batch = std::is_same<std::remove_cvref_t<Argument>, mini_batch>;
 
