@@ -35,17 +35,25 @@ struct folder_with_file {
 
 }  // namespace
 
-TEST_CASE_METHOD(folder_with_file, "a killed save leaves the old file, and the next one works") {
+TEST_CASE_METHOD(folder_with_file, "a killed save leaves the old file, and no other") {
+  const int signal = GENERATE(SIGHUP, SIGKILL);
   const pid_t child = fork();
   if (child == 0) {
-    memwall::detail::draft_file draft{"save", file};
-    draft.write(std::string(100'000, 'x'));
-    static_cast<void>(std::raise(SIGKILL));
+    static_cast<void>(std::signal(SIGHUP, SIG_DFL));
+    {
+      memwall::detail::draft_file draft{"save", file};
+      draft.write(std::string(100'000, 'x'));
+      static_cast<void>(std::raise(signal));
+    }
+    _exit(0);
   }
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
   REQUIRE(WIFSIGNALED(status));
-  CHECK(fs::file_size(folder / "saved.part0") > 0);
+  // Where a draft must have a name, only a signal that can wait leaves nothing.
+  if (signal != SIGKILL || memwall::detail::open_unnamed(folder, 0600).is_open()) {
+    CHECK(std::distance(fs::directory_iterator{folder}, {}) == 1);
+  }
   CHECK(content() == "old");
   replace_file("save", file, "new");
   CHECK(content() == "new");
