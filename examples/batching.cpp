@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <memwall/core/detail/whole_file.hpp>
 #include <string>
 #include <vector>
 
@@ -12,6 +11,7 @@
 #include "batching_parts/report.hpp"
 #include "datasets/image_classes.hpp"
 #include "flag_group.hpp"
+#include "output_guard.hpp"
 #include "program.hpp"
 #include "progress_line.hpp"
 
@@ -75,9 +75,11 @@ void check(const flags& given, std::size_t images) {
   for (const double percent : given.accuracies) {
     memwall::detail::require_within("--accuracies: one", percent, 1, 100);
   }
-  if (!given.svg.empty()) {
-    const memwall::detail::draft_file trial{"--svg", given.svg};
+  std::vector<examples::named_path> plots;
+  for (const std::string& stream : given.svg.empty() ? std::vector<std::string>{} : given.streams) {
+    plots.push_back({"--svg", plot_path(given, stream)});
   }
+  examples::guard_outputs({}, plots);
 }
 
 void run(const flags& given) {

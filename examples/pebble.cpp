@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <memwall/core/detail/whole_file.hpp>
 #include <memwall/pebbling/plan_game.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <stdexcept>
 #include <string>
 
+#include "output_guard.hpp"
 #include "pebbling_parts/strategy.hpp"
 #include "program.hpp"
 
@@ -62,9 +62,10 @@ void print_for_people(const pebbling::game_schedule& schedule) {
 }
 
 void solve(const flags& given) {
+  examples::guard_outputs({}, {{"--svg", given.svg}});
   const auto schedule = pebbling::plan(given.rules);
   if (!given.svg.empty()) {
-    memwall::detail::replace_file("--svg", given.svg, examples::to_svg(schedule));
+    examples::write_output({"--svg", given.svg}, examples::to_svg(schedule));
   }
   if (given.moves) {
     for (const pebbling::game_move move : schedule) {

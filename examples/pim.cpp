@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "output_guard.hpp"
 #include "pim_parts/experiments.hpp"
 #include "pim_parts/workload.hpp"
 #include "program.hpp"
@@ -162,6 +163,11 @@ void check_sizes(const flags& given) {
 
 void run(const flags& given) {
   check_sizes(given);
+  if (given.experiments) {
+    examples::guard_outputs({}, {{"--plots", given.plots + "/pim_tasklets.svg"},
+                                 {"--plots", given.plots + "/pim_dpus.svg"},
+                                 {"--plots", given.plots + "/pim_break_even.svg"}});
+  }
   json found = fit_once(given);
   if (given.experiments) {
     const auto [name, traits] = device_of(given, "2017");

@@ -8,11 +8,13 @@
 #include <stdexcept>
 #include <string>
 
+#include "interruption.hpp"
+
 namespace examples {
 
 /// The `main` of every program. `describe(app)` declares the flags and the callback that does the
 /// work. A failure is one line on standard error, with CLI11's exit code for a bad flag and 1 for
-/// anything else.
+/// anything else. Interrupted work ends by its signal.
 template <class Describe>
 int run_program(const char* name, int argc, char** argv, Describe describe) noexcept {
   try {
@@ -26,9 +28,11 @@ int run_program(const char* name, int argc, char** argv, Describe describe) noex
     if (std::fflush(stdout) != 0) {
       throw std::runtime_error{"standard output cannot be written"};
     }
+    end_if_interrupted();
     return 0;
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "%s: %s\n", name, error.what()));
+    end_if_interrupted();
     return 1;
   }
 }

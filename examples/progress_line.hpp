@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "interruption.hpp"
+
 namespace examples {
 
 /// Progress on standard error. On a terminal it is one line, rewritten and at last erased.
@@ -37,14 +39,16 @@ class progress_line {
     }
   }
 
-  /// As an observer. Shows the first of each unit, and then at most five a second.
-  void operator()(const memwall::progress& now) {
+  /// As an observer. Shows the first of each unit, and then at most five a second. Cancels work
+  /// that has been interrupted.
+  bool operator()(const memwall::progress& now) {
     const auto time = std::chrono::steady_clock::now();
     if (now.unit != unit_ || time - shown_at_ >= std::chrono::milliseconds{200}) {
       unit_ = now.unit;
       shown_at_ = time;
       show(has_bar_ ? bar(now) : fmt::format("{} {} of at most {}", now.unit, now.done, now.total));
     }
+    return !is_interrupted();
   }
 
  private:

@@ -6,9 +6,10 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <memwall/core/detail/whole_file.hpp>
 #include <string_view>
 #include <utility>
+
+#include "output_guard.hpp"
 
 namespace examples {
 namespace {
@@ -160,7 +161,7 @@ std::string to_svg(const scatter_plot& plot) {
 }
 
 void save_svg(const scatter_plot& plot, const std::string& path) {
-  memwall::detail::replace_file("the plot", path, to_svg(plot));
+  write_output({"the plot", path}, to_svg(plot));
 }
 
 }  // namespace examples

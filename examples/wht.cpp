@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "output_guard.hpp"
 #include "program.hpp"
 #include "wht_parts/paper.hpp"
 #include "wht_parts/tuning.hpp"
@@ -27,6 +28,8 @@ struct flags {
 };
 
 nlohmann::ordered_json tune_and_draw(const flags& given) {
+  examples::guard_outputs({{"--plan", given.plan}},
+                          {{"--save", given.save, true}, {"--svg", given.svg}});
   std::optional<wht_parts::float_plan> saved;
   if (!given.plan.empty()) {
     saved = memwall::wht::load_plan<float>(given.plan);

@@ -7,11 +7,10 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <fstream>
-#include <memwall/core/error.hpp>
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "output_guard.hpp"
 #include "program.hpp"
 
 namespace {
@@ -22,25 +21,19 @@ struct flags {
   bool json = false;
 };
 
-/// Writes beside `file` and then renames, so that a failure leaves an older file whole.
 void write(const std::filesystem::path& file, const datasets::labelled_set& set,
            const datasets::labelled_rows& rows) {
-  const std::filesystem::path partial = file.string() + ".partial";
-  std::ofstream out{partial};
-  out << fmt::format("{} {} {}\n", rows.labels.size(), set.features, set.labels);
+  std::string text = fmt::format("{} {} {}\n", rows.labels.size(), set.features, set.labels);
   for (std::size_t row = 0; row < rows.labels.size(); ++row) {
-    out << fmt::format("{}", fmt::join(rows.labels[row], ","));
+    text += fmt::format("{}", fmt::join(rows.labels[row], ","));
     for (const auto& [id, value] : rows.features[row]) {
-      out << fmt::format(" {}:{:.4f}", id, value);
+      text += fmt::format(" {}:{:.4f}", id, value);
     }
-    out << '\n';
+    text += '\n';
   }
-  out.close();
-  if (!out) {
-    std::filesystem::remove(partial);
-    throw memwall::file_error{fmt::format("{}: cannot be written", file.string())};
-  }
-  std::filesystem::rename(partial, file);
+  const examples::named_path output{"the set", file.string()};
+  examples::guard_outputs({}, {output});
+  examples::write_output(output, text);
 }
 
 void write_sets(const flags& given) {

@@ -1,0 +1,121 @@
+#pragma once
+
+// Every program tries its outputs here before it starts work, and writes its text through here.
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <memwall/core/detail/whole_file.hpp>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+namespace examples {
+
+/// A path that the user gave, or an empty one if they gave none. `-` is a standard stream.
+struct named_path {
+  std::string_view flag;
+  std::string path;
+  bool needs_file = false;  ///< It is saved by the library, which writes no pipes or devices.
+};
+
+inline bool is_standard_output(std::string_view path) {
+  return path == "-" || path == "/dev/stdout";
+}
+
+/// A pipe, a device or a file that the shell has open, which is written as it is and not replaced.
+inline bool is_stream(std::string_view path) {
+  std::error_code unknown;
+  return is_standard_output(path) || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         std::filesystem::is_other(std::filesystem::status(path, unknown));
+}
+
+[[noreturn]] inline void refuse_output(const named_path& output, std::string_view cause) {
+  throw std::runtime_error{
+      fmt::format("{}: {} cannot be written: {}", output.flag, output.path, cause)};
+}
+
+/// Where a write to `path` would land, through any links, even if no file is there yet.
+inline std::filesystem::path resolved_path(std::filesystem::path path) {
+  std::error_code unknown;
+  for (int links = 0; links < 40 && is_symlink(symlink_status(path, unknown)); ++links) {
+    path = path.parent_path() / read_symlink(path);
+  }
+  return weakly_canonical(absolute(path), unknown);
+}
+
+/// Pipes and devices lose nothing by being named twice, so they are never the same file.
+inline bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+  std::error_code unknown;
+  if (exists(one, unknown)) {
+    return is_regular_file(one, unknown) && equivalent(one, other, unknown);
+  }
+  return !resolved_path(one).empty() && resolved_path(one) == resolved_path(other);
+}
+
+/// Tries what writing `output` will take, and leaves no trace.
+inline void try_output(const named_path& output) {
+  if (is_stream(output.path)) {
+    if (output.needs_file) {
+      refuse_output(output, "it is not a regular file");
+    }
+    return;
+  }
+  if (std::error_code unknown; std::filesystem::is_directory(output.path, unknown)) {
+    refuse_output(output, "it is a folder");
+  }
+  if (::access(output.path.c_str(), W_OK) != 0 && errno != ENOENT) {
+    refuse_output(output, std::generic_category().message(errno));
+  }
+  const memwall::detail::draft_file trial{output.flag, output.path};
+}
+
+/// Refuses an output that cannot be written, or that is an input or another output: by name,
+/// through a link, or by the shell's redirection.
+inline void guard_outputs(const std::vector<named_path>& inputs,
+                          const std::vector<named_path>& outputs) {
+  std::vector<named_path> taken;
+  for (const named_path& input : inputs) {
+    if (!input.path.empty()) {
+      taken.push_back({input.flag, input.path == "-" ? "/dev/stdin" : input.path});
+      if (is_same_file("/dev/stdout", taken.back().path)) {
+        throw std::runtime_error{fmt::format("standard output is the same file as {}", input.flag)};
+      }
+    }
+  }
+  taken.push_back({"standard output", "/dev/stdout"});
+  for (const named_path& output : outputs) {
+    if (output.path.empty()) {
+      continue;
+    }
+    try_output(output);
+    if (is_standard_output(output.path)) {
+      continue;
+    }
+    for (const named_path& other : taken) {
+      if (is_same_file(output.path, other.path)) {
+        refuse_output(output, fmt::format("it is the same file as {}", other.flag));
+      }
+    }
+    taken.push_back(output);
+  }
+}
+
+/// A file is replaced whole or not at all.
+inline void write_output(const named_path& output, std::string_view text) {
+  if (!is_stream(output.path)) {
+    memwall::detail::replace_file(output.flag, output.path, text);
+  } else if (is_standard_output(output.path)
+                 ? std::fwrite(text.data(), 1, text.size(), stdout) != text.size()
+                 : !(std::ofstream{output.path, std::ios::app} << text << std::flush)) {
+    refuse_output(output, std::generic_category().message(errno));
+  }
+}
+
+}  // namespace examples
