@@ -62,7 +62,8 @@ memwall::level measure_disk(const std::filesystem::path& folder, const memwall::
                             const effort& spent) {
   memwall::level disk = memwall::presets::nvme;
   disk.name = "disk";
-  disk.capacity = memory.capacity + memwall::bytes{space(folder).available};
+  const std::uint64_t room = space(folder).available;
+  disk.capacity = memory.capacity + memwall::bytes{room};
   const nameless_file file{folder};
   memwall::random_engine engine{1};
   std::vector<std::uint64_t> data(std::size_t{1} << 20);
@@ -81,8 +82,11 @@ memwall::level measure_disk(const std::filesystem::path& folder, const memwall::
     cost.bandwidth = rate(size, time);
     return size;
   };
-  const std::size_t size = stream(spent.most.count() / 4, disk.write,
-                                  [&](std::size_t at) { file.write(data.data(), piece, at); });
+  // A folder may be in RAM, where the file counts against a container's limit.
+  const std::size_t most =
+      std::min({spent.most.count() / 4, memory.capacity.count() / 4, room / 2});
+  const std::size_t size =
+      stream(most, disk.write, [&](std::size_t at) { file.write(data.data(), piece, at); });
   file.advise(POSIX_FADV_DONTNEED);
   stream(size, disk.read, [&](std::size_t at) { file.read(data.data(), piece, at); });
 

@@ -104,19 +104,19 @@ void find_share(memory_meter& meter, mw::level& cache, mw::bytes least, mw::byte
 std::vector<mw::level> measure_memory(const effort& spent) {
   const mw::machine host = mw::detect_host();
   std::vector<mw::level> levels(host.begin(), host.end());
-  const mw::bytes largest = std::min(spent.most, levels.back().capacity / 8);
+  const mw::bytes largest = std::min(spent.most, host[host.main_memory()].capacity / 8);
   memory_meter meter{largest, spent.each};
   for (std::size_t index = 0; index < levels.size(); ++index) {
     mw::level& at = levels[index];
     // Well beyond the level before, and well within this one.
     mw::bytes size = at.capacity / 2;
-    if (index + 1 == levels.size()) {
+    if (index == host.main_memory()) {
       size = largest;
     } else if (index > 0) {
       const mw::bytes before = levels[index - 1].capacity;
       size = std::min({std::max(size, (before + at.capacity) / 2), before * 4, largest});
     }
-    if (index > 0 && index + 2 == levels.size() && size > levels[index - 1].capacity) {
+    if (index > 0 && index + 1 == host.main_memory() && size > levels[index - 1].capacity) {
       find_share(meter, at, size, largest);
     }
     at.instances = 1;

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <memwall/simd.hpp>
+#include <string_view>
 
 #include "scatter_plot.hpp"
 
@@ -12,6 +15,12 @@ namespace {
 
 memwall::processor arithmetic_of(const memwall::machine& probed) {
   return probed[0].compute.value_or(memwall::processor{});
+}
+
+std::string_view name_of(memwall::level_kind kind) {
+  constexpr std::array<std::string_view, 5> names{"unstated", "cache", "memory", "storage",
+                                                  "network"};
+  return names.at(static_cast<std::size_t>(kind));
 }
 
 std::string as_code(const memwall::access_cost& cost) {
@@ -50,6 +59,7 @@ std::string as_header(const memwall::machine& probed) {
           "                                      memwall::joules{{{:.3e}}}}}",
           at.compute->rate.count(), at.compute->energy.count());
     }
+    text += fmt::format(",\n        .kind = memwall::level_kind::{}", name_of(at.kind));
     text += &at + 1 == probed.end() ? "});\n" : "},";
   }
   return text;
@@ -92,6 +102,7 @@ nlohmann::ordered_json as_json(const memwall::machine& probed) {
                                {"operations_per_second", arithmetic_of(probed).rate.count()}};
   for (const memwall::level& at : probed) {
     found["levels"].push_back({{"name", at.name.view()},
+                               {"kind", name_of(at.kind)},
                                {"capacity_bytes", at.capacity.count()},
                                {"read_seconds", at.read.latency.count()},
                                {"write_seconds", at.write.latency.count()},

@@ -62,6 +62,7 @@ TEST_CASE("two cores of two threads each are read from sysfs") {
   CHECK((host[1].capacity == 1280_KiB && host[1].associativity == 0 && host[1].instances == 2));
   CHECK((host[2].capacity == 30_MiB && host[2].associativity == 0 && host[2].instances == 1));
   CHECK((host[3].name.view() == "DRAM" && host[3].capacity == 8_GiB));
+  CHECK((host[2].kind == level_kind::cache && host[3].kind == level_kind::memory));
 
   fs::remove(root / "proc/meminfo");
   CHECK_THAT(refusal<file_error>([&] { return detail::read_host(root); }), says("no MemTotal"));
@@ -86,6 +87,6 @@ TEST_CASE("this machine's caches are those that the C library reads from the CPU
   CHECK(host[0].block_size.count() == asked(_SC_LEVEL1_DCACHE_LINESIZE));
   CHECK(host[1].capacity.count() == asked(_SC_LEVEL2_CACHE_SIZE));
   CHECK(host[0].instances <= asked(_SC_NPROCESSORS_CONF));
-  CHECK(host[host.size() - 1].capacity > host[1].capacity);
+  CHECK(host[host.main_memory()].capacity > host[1].capacity);
 }
 #endif

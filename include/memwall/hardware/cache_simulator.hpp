@@ -12,7 +12,7 @@
 
 namespace memwall {
 
-/// What one level was asked for, in its own blocks. The last level never misses.
+/// What one level was asked for, in its own blocks. Main memory never misses.
 struct cache_counts {
   std::uint64_t reads = 0;
   std::uint64_t writes = 0;
@@ -33,21 +33,21 @@ concept addressed_memory = requires(Memory& memory, std::uint64_t address, bytes
   memory.write(address, size);
 };
 
-/// Treats each level of a machine but the last as one set-associative cache: least recently used,
-/// write-back and write-allocate, with no prefetching. A miss fills every level that it passed, and
-/// an eviction from one level leaves the others alone.
+/// Treats each level before a machine's main memory as one set-associative cache: least recently
+/// used, write-back and write-allocate, with no prefetching. A miss fills every level that it
+/// passed, and an eviction from one level leaves the others alone. Nothing goes past main memory.
 class cache_simulator {
  public:
   explicit cache_simulator(const machine& chip) : counts_(chip.size()) {
-    for (std::size_t index = 0; index < chip.size(); ++index) {
+    for (std::size_t index = 0; index <= chip.main_memory(); ++index) {
       block_sizes_.push_back(chip[index].block_size.count());
-      if (index + 1 < chip.size()) {
+      if (index < chip.main_memory()) {
         caches_.emplace_back("cache_simulator", chip[index]);
       }
     }
   }
 
-  /// Also passes each block that the last level is asked for to `behind`, which must outlive it.
+  /// Also passes each block that main memory is asked for to `behind`, which must outlive it.
   template <addressed_memory Memory>
   cache_simulator(const machine& chip, Memory& behind) : cache_simulator{chip} {
     behind_ = [&behind](std::uint64_t address, bytes size, bool writes) {
@@ -63,7 +63,7 @@ class cache_simulator {
   void read(std::uint64_t address, bytes size = bytes{1}) { start(address, size, request::read); }
   void write(std::uint64_t address, bytes size = bytes{1}) { start(address, size, request::write); }
 
-  /// Writes every dirty block back to the last level, and empties the caches.
+  /// Writes every dirty block back to main memory, and empties the caches.
   void flush() {
     for (std::size_t index = 0; index < caches_.size(); ++index) {
       for (const std::uint64_t block : caches_[index].drain()) {
@@ -76,14 +76,14 @@ class cache_simulator {
   void reset_counts() { counts_.assign(counts_.size(), {}); }
 
   [[nodiscard]] const cache_counts& counts(std::size_t level_index) const {
-    detail::require_within("cache_simulator: level", level_index, 0, caches_.size());
+    detail::require_within("cache_simulator: level", level_index, 0, counts_.size() - 1);
     return counts_[level_index];
   }
 
   /// Reports each level's reads and writes so far, as one transfer for each block.
   template <ledger Ledger>
   void report(Ledger& book) const {
-    for (std::size_t index = 0; index < counts_.size(); ++index) {
+    for (std::size_t index = 0; index < block_sizes_.size(); ++index) {
       const cache_counts& seen = counts_[index];
       book.read(place::at_level(index), bytes{seen.reads * block_sizes_[index]}, seen.reads);
       book.write(place::at_level(index), bytes{seen.writes * block_sizes_[index]}, seen.writes);

@@ -46,13 +46,14 @@ inline std::pair<dram_report, double> simulate_like(const dram_device& device,
 /// `device`. A ledger keeps no addresses, so each transfer is taken to start at a random one.
 struct dram_cost {
   dram_device device{};
-  std::optional<std::size_t> level{};  ///< By default, the last.
+  std::optional<std::size_t> level{};  ///< By default, main memory.
 
   cost operator()(const machine& host, const traffic& moved) const {
-    const std::size_t index = level.value_or(host.size() - 1);
+    const std::size_t index = level.value_or(host.main_memory());
     const tally served = moved.at(host, index);
     std::vector<memwall::level> levels(host.begin(), host.end());
     memwall::level& memory = levels[index];
+    memory.kind = host.kind_of(index);
     const detail::dram_prices price{detail::checked(device)};
     const dram_timing& time = device.timing;
     const std::size_t ranks = device.geometry.channels * device.geometry.ranks;

@@ -56,6 +56,15 @@ struct processor {
   friend constexpr bool operator==(const processor&, const processor&) = default;
 };
 
+/// What a level is.
+enum class level_kind : std::uint8_t {
+  unstated,  ///< `machine::kind_of` tells it from the level's figures and its neighbours.
+  cache,     ///< Holds copies of what lies farther away. A scratchpad counts as one.
+  memory,
+  storage,  ///< Holds files, and any working set that is too large for memory.
+  network,  ///< Carries messages to other machines, and holds nothing.
+};
+
 /// The traits of one level of memory. All but `instances` describe one instance.
 struct level {
   level_name name{};  ///< Assign any text of up to 31 bytes; read it with `view()`.
@@ -69,6 +78,7 @@ struct level {
   access_cost write{};
   watts idle_power{};
   std::optional<processor> compute{};
+  level_kind kind = level_kind::unstated;
 
   /// This level with `arithmetic` beside it.
   [[nodiscard]] constexpr level with(const processor& arithmetic) const {

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <memwall/core/error.hpp>
+#include <memwall/hardware/detail/level_kinds.hpp>
 #include <memwall/hardware/detail/machine_rules.hpp>
 #include <memwall/hardware/level.hpp>
 #include <memwall/hardware/place.hpp>
@@ -28,8 +29,19 @@ class machine {
     return levels_[level_of(place::at_level(index))];
   }
 
-  /// The index of the level that serves `where`. A working set goes to the first level that holds
-  /// it in one instance or, failing that, across all its instances. Throws if there is none.
+  /// The level's own `kind` or, if that is `unstated`, what its figures and its neighbours show.
+  [[nodiscard]] constexpr level_kind kind_of(std::size_t index) const {
+    return kinds_[level_of(place::at_level(index))];
+  }
+
+  /// The index of the level where a program's data lies, and which the levels before it cache: the
+  /// farthest memory, but for processing-in-memory behind another. On a machine with no memory it
+  /// is the first storage, or else the last cache.
+  [[nodiscard]] constexpr std::size_t main_memory() const noexcept { return main_memory_; }
+
+  /// The index of the level that serves `where`. A working set goes to the first cache or memory
+  /// that holds it in one instance or, failing that, across all its instances; and only then, in
+  /// the same way, to storage. Throws if there is none.
   [[nodiscard]] constexpr std::size_t level_of(place where) const {
     if (where.names_level()) {
       if (where.level_index() >= size_) {
@@ -38,11 +50,13 @@ class machine {
       }
       return where.level_index();
     }
-    for (const bool spread : {false, true}) {
-      for (std::size_t index = 0; index < size_; ++index) {
-        const level& candidate = levels_[index];
-        if (where.working_set() <= candidate.capacity * (spread ? candidate.instances : 1)) {
-          return index;
+    for (const bool is_stored : {false, true}) {
+      for (const bool is_spread : {false, true}) {
+        for (std::size_t index = 0; index < size_; ++index) {
+          if ((kinds_[index] == level_kind::storage) == is_stored &&
+              holds(index, where.working_set(), is_spread)) {
+            return index;
+          }
         }
       }
     }
@@ -56,8 +70,17 @@ class machine {
   constexpr machine() = default;
   friend constexpr machine make_machine(std::span<const level> levels);
 
+  [[nodiscard]] constexpr bool holds(std::size_t index, bytes size, bool is_spread) const noexcept {
+    if (kinds_[index] == level_kind::network) {
+      return size == detail::beyond_network.working_set();
+    }
+    return size <= levels_[index].capacity * (is_spread ? levels_[index].instances : 1);
+  }
+
   std::array<level, max_levels> levels_;
+  std::array<level_kind, max_levels> kinds_{};
   std::size_t size_ = 0;
+  std::size_t main_memory_ = 0;
 };
 
 /// Checks `levels` and makes a machine of them. An impossible one fails to compile in a constant
@@ -74,8 +97,10 @@ constexpr machine make_machine(std::span<const level> levels) {
     if (index > 0) {
       detail::check_order(at, levels[index - 1]);
     }
+    result.kinds_[index] = detail::kind_among(levels, index);
     result.levels_[result.size_++] = levels[index];
   }
+  result.main_memory_ = detail::main_memory_among(levels);
   return result;
 }
 

@@ -30,4 +30,10 @@ class place {
   bool names_level_;
 };
 
+namespace detail {
+
+/// Stands for the other machines, which a network reaches.
+inline constexpr place beyond_network = place::in_working_set(bytes{std::uint64_t{1} << 62});
+
+}  // namespace detail
 }  // namespace memwall

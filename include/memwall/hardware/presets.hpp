@@ -11,15 +11,16 @@
 namespace memwall {
 namespace detail {
 
-/// A memory whose reads and writes cost the same.
+/// A level whose reads and writes cost the same.
 constexpr level symmetric_level(level_name name, bytes capacity, bytes block_size, access_cost both,
-                                watts idle_power) {
+                                watts idle_power, level_kind kind = level_kind::memory) {
   return {.name = name,
           .capacity = capacity,
           .block_size = block_size,
           .read = both,
           .write = both,
-          .idle_power = idle_power};
+          .idle_power = idle_power,
+          .kind = kind};
 }
 
 /// Newton's iteration, for `value` of at least 1: `std::sqrt` is not constexpr.
@@ -66,7 +67,8 @@ inline constexpr level ddr5_4800{.name = "DDR5-4800",
                                  .block_size = 64_B,
                                  .read = {42_ns, 38.4_GB_per_s, 11.1_pJ_per_bit},
                                  .write = {42_ns, 38.4_GB_per_s, 9.7_pJ_per_bit},
-                                 .idle_power = 1.12_W};
+                                 .idle_power = 1.12_W,
+                                 .kind = level_kind::memory};
 
 /// One LPDDR5-6400 x16 channel. Idle power (34-42 mW) is derived. Estimates: the latency, and the
 /// energy, which is weakly sourced and covers one supply rail only.
@@ -85,7 +87,8 @@ inline constexpr level nvme{.name = "NVMe",
                             .block_size = 4_KiB,
                             .read = {50_us, 7_GB_per_s, 111_pJ_per_bit},
                             .write = {20_us, 5.1_GB_per_s, 111_pJ_per_bit},
-                            .idle_power = 35_mW};
+                            .idle_power = 35_mW,
+                            .kind = level_kind::storage};
 
 /// On-chip SRAM at 7 nm. Energy: Jouppi et al. give 7.5, 8.5 and 14 pJ a 64-bit access at 8 KiB,
 /// 32 KiB and 1 MiB. Estimates: other sizes, which lie on lines through those points against the
@@ -98,7 +101,7 @@ constexpr level sram(bytes capacity) {
       side <= 2 ? 6.5 + side : 8.5 + ((14 - 8.5) * (side - 2) / (side_at_1_mib - 2));
   return detail::symmetric_level(
       "SRAM", capacity, 8_B, {1_ns * (side / 2), 2000_GB_per_s, 1_pJ_per_bit * (picojoules / 64)},
-      0_W);
+      0_W, level_kind::cache);
 }
 
 // Arithmetic at the rate you give. 45 nm: Horowitz, ISSCC 2014. 7 nm: Jouppi et al., ISCA 2021.

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <cstdint>
-#include <memwall/core/units.hpp>
 #include <memwall/hardware/level.hpp>
 #include <memwall/hardware/place.hpp>
 
 namespace memwall::mpi {
 
 /// Where a ledger is told that messages go: a working set that only a `link` holds.
-inline constexpr place other_ranks = place::in_working_set(bytes{std::uint64_t{1} << 62});
+inline constexpr place other_ranks = memwall::detail::beyond_network;
 
-/// The network between ranks, as the last level of one rank's machine. `message` is the cost of
-/// sending.
+/// The network between ranks, as a level that follows the others of one rank's machine. `message`
+/// is the cost of sending.
 constexpr level link(const access_cost& message) {
-  return {
-      .name = "network", .capacity = other_ranks.working_set(), .read = message, .write = message};
+  return {.name = "network",
+          .capacity = other_ranks.working_set(),
+          .read = message,
+          .write = message,
+          .kind = level_kind::network};
 }
 
 }  // namespace memwall::mpi

@@ -48,7 +48,8 @@ class machine_prices {
 
   [[nodiscard]] constexpr std::size_t home() const noexcept { return home_; }
   [[nodiscard]] constexpr std::uint64_t slots_at(std::size_t level) const {
-    return (*chip_)[level].capacity.count() / size_.count();
+    const bool holds_states = chip_->kind_of(level) != level_kind::network;
+    return holds_states ? (*chip_)[level].capacity.count() / size_.count() : 0;
   }
 
   [[nodiscard]] constexpr double of_copy(std::size_t from, std::size_t to,
@@ -74,8 +75,8 @@ class machine_prices {
 
 }  // namespace detail
 
-/// Tier i is one instance of level i. The working state takes its own room from the first level
-/// that holds it. A step reads and writes that state once.
+/// Tier i is one instance of level i, and a network has no slots. The working state takes its own
+/// room from the first level that holds it. A step reads and writes that state once.
 inline chain chain_on(const workload& work, const machine& chip, objective aim) {
   const detail::machine_prices prices{work, chip, aim};
   const std::size_t home = prices.home();

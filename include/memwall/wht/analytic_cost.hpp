@@ -85,14 +85,14 @@ class analytic_misses {
   detail::miss_model model_;
 };
 
-/// The modelled seconds that a leaf spends moving data on a machine whose levels, but the last, are
-/// LRU caches. Arithmetic is left out: every formula of a size has the same.
+/// The modelled seconds that a leaf spends moving data on a machine whose levels before main memory
+/// are LRU caches. Arithmetic is left out: every formula of a size has the same.
 class analytic_cost {
  public:
   constexpr analytic_cost(const machine& chip, access_pattern pattern)
       : pattern_{detail::checked("wht::analytic_cost", pattern)},
         sweep_{round_trip(chip[0], pattern.element)},
-        caches_{chip.size() - 1} {
+        caches_{chip.main_memory()} {
     for (std::size_t index = 0; index < caches_; ++index) {
       misses_[index] = {chip[index], pattern};
       miss_seconds_[index] = round_trip(chip[index + 1], chip[index].block_size);
