@@ -107,9 +107,9 @@ class automatic final {
   /// For a typical core, which does 16 float operations while a byte comes from memory.
   constexpr automatic() = default;
 
-  /// Reads that ratio from the processor of level 0 and the bandwidth of the last level.
+  /// Reads that ratio from the processor of level 0 and the bandwidth of main memory.
   constexpr explicit automatic(const machine& chip) {
-    const level& memory = chip[chip.size() - 1];
+    const level& memory = chip[chip.main_memory()];
     const auto& core = chip[0].compute;
     if (!core) {
       detail::fail("kmeans::automatic: level 0 has no compute; it must have a processor");

@@ -85,7 +85,8 @@ constexpr level as_level(const device& traits, std::size_t dpus) {
           .read = access(traits.dma.read_cycles),
           .write = access(traits.dma.write_cycles),
           .idle_power = traits.power,
-          .compute = processor{.rate = operations_per_second{traits.clock_hertz}}};
+          .compute = processor{.rate = operations_per_second{traits.clock_hertz}},
+          .kind = level_kind::memory};
 }
 
 }  // namespace memwall::pim
