@@ -1,6 +1,7 @@
 #include <Eigen/Core>
 #include <concepts>
 #include <memwall/core/matrix_view.hpp>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -47,6 +48,32 @@ TEST_CASE("a view reads Eigen objects where they lie") {
   check_same_elements(strided{by_columns.data(), 3, 3, {10, 2}});
   CHECK_THAT(refusal([&] { return matrix_view{strided{&by_columns(4, 0), 3, 3, {5, -1}}}; }),
              says("neither may be negative"));
+}
+
+TEST_CASE("a view follows the elements' addresses, whatever strides are reported") {
+  struct every_other_of_row_3 {  // As Eigen 5.0 reports it, for an 8 x 8 matrix.
+    Eigen::MatrixXf& whole;
+    Eigen::Index bend = 0;
+    [[nodiscard]] float* data() const { return &whole(3, 0); }
+    static Eigen::Index rows() { return 1; }
+    static Eigen::Index cols() { return 4; }
+    static Eigen::Index rowStride() { return 8; }  // NOLINT(readability-identifier-naming)
+    static Eigen::Index colStride() { return 2; }  // NOLINT(readability-identifier-naming)
+    float& operator()(Eigen::Index row, Eigen::Index col) const {
+      return whole(3 + row, (2 * col) + (col == 3 ? bend : 0));
+    }
+  };
+  Eigen::MatrixXf whole = Eigen::VectorXf::LinSpaced(64, 0, 63).reshaped(8, 8);
+  check_same_elements(every_other_of_row_3{whole});
+  CHECK_THAT(refusal([&] { return matrix_view{every_other_of_row_3{whole, 1}}; }),
+             says("do not lie at even strides"));
+#if EIGEN_VERSION_AT_LEAST(3, 5, 0)  // Earlier slices lie nowhere.
+  const auto even = Eigen::seq(0, 7, 2);
+  check_same_elements(whole(3, even));
+  check_same_elements(whole(3, even)(Eigen::seq(1, 3, 2)));
+  check_same_elements(std::as_const(whole)(even, even));
+  check_same_elements(whole.transpose()(even, 3));
+#endif
 }
 
 TEST_CASE("a view cuts a span into rows") {

@@ -24,6 +24,21 @@ concept eigen_dense = requires(Matrix& matrix) {
 template <class Holder>
 using pointee_of = std::remove_reference_t<decltype(*std::data(std::declval<Holder&>()))>;
 
+/// Where an Eigen object itself finds an element. Its strides are not to be trusted: Eigen 5.0
+/// misreports those of a slice such as `a(3, seq(0, 7, 2))`. An object that gives its elements only
+/// by value, such as a constant map, finds them by its strides.
+template <eigen_dense Matrix>
+constexpr auto* address_in(Matrix& matrix, std::ptrdiff_t row, std::ptrdiff_t col) {
+  if constexpr (requires { &matrix(row, col); }) {
+    return &matrix(row, col);
+  } else {
+    return matrix.data() + (row * matrix.rowStride()) + (col * matrix.colStride());
+  }
+}
+
+template <eigen_dense Matrix>
+using eigen_element = std::remove_pointer_t<decltype(address_in(std::declval<Matrix&>(), 0, 0))>;
+
 /// `From` is `To`, or `To` less its const.
 template <class From, class To>
 concept viewable_as = std::same_as<From, To> || std::same_as<const From, To>;
@@ -59,15 +74,27 @@ class matrix_view {
                     other.col_stride()) {}
 
   template <detail::eigen_dense Matrix>
-    requires detail::viewable_as<detail::pointee_of<Matrix>, T>
+    requires detail::viewable_as<detail::eigen_element<Matrix>, T>
   constexpr matrix_view(Matrix&& matrix)
-      : matrix_view(matrix.data(), static_cast<std::size_t>(matrix.rows()),
-                    static_cast<std::size_t>(matrix.cols()),
-                    static_cast<std::size_t>(matrix.rowStride()),
-                    static_cast<std::size_t>(matrix.colStride())) {
-    if (matrix.rowStride() < 0 || matrix.colStride() < 0) {
-      detail::fail("matrix_view: the strides are ", matrix.rowStride(), " and ", matrix.colStride(),
+      : matrix_view(nullptr, static_cast<std::size_t>(matrix.rows()),
+                    static_cast<std::size_t>(matrix.cols())) {
+    if (rows_ == 0 || cols_ == 0) {
+      return;
+    }
+    data_ = detail::address_in(matrix, 0, 0);
+    const std::ptrdiff_t down =
+        rows_ > 1 ? detail::address_in(matrix, 1, 0) - data_ : matrix.rowStride();
+    const std::ptrdiff_t across =
+        cols_ > 1 ? detail::address_in(matrix, 0, 1) - data_ : matrix.colStride();
+    if ((rows_ > 1 && down < 0) || (cols_ > 1 && across < 0)) {
+      detail::fail("matrix_view: the strides are ", down, " and ", across,
                    "; neither may be negative");
+    }
+    row_stride_ = down < 0 ? 0 : static_cast<std::size_t>(down);
+    col_stride_ = across < 0 ? 0 : static_cast<std::size_t>(across);
+    if (&(*this)(rows_ - 1, cols_ - 1) !=
+        detail::address_in(matrix, matrix.rows() - 1, matrix.cols() - 1)) {
+      detail::fail("matrix_view: the elements do not lie at even strides; pass a copy of them");
     }
   }
 
@@ -108,7 +135,7 @@ template <class Elements>
 matrix_view(Elements&&, std::size_t) -> matrix_view<detail::pointee_of<Elements>>;
 
 template <detail::eigen_dense Matrix>
-matrix_view(Matrix&&) -> matrix_view<detail::pointee_of<Matrix>>;
+matrix_view(Matrix&&) -> matrix_view<detail::eigen_element<Matrix>>;
 
 /// A `matrix_view`, or an Eigen dense object whose elements lie in memory.
 template <class Matrix>
