@@ -1,4 +1,6 @@
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <Eigen/Core>
 #include <algorithm>
@@ -106,8 +108,14 @@ struct scratch_folder {
     CHECK(fs::remove(path, ignored));
   }
 
-  [[nodiscard]] fs::path file(const char* name) const {
-    return fs::directory_iterator { path } -> path() / name;
+  /// The run's open file, which has no other name.
+  [[nodiscard]] fs::path file() const {
+    for (const fs::directory_entry& open : fs::directory_iterator{"/proc/self/fd"}) {
+      if (std::error_code closed; fs::read_symlink(open, closed).parent_path() == canonical(path)) {
+        return open.path();
+      }
+    }
+    return {};
   }
 };
 
@@ -245,24 +253,62 @@ TEST_CASE("the raw codec keeps the members that it is given, and their shapes") 
   CHECK_THAT(refusal([&] { coder.decode(coded, second); }), says("the bytes end"));
 }
 
-TEST_CASE("a damaged, short or missing file is an error, and no file stays") {
+TEST_CASE("a damaged or short file is an error, and no file stays") {
   const auto after = [](const std::function<void(const fs::path&)>& harm) {
     const scratch_folder folder;
     sine_chain model{100};
     return refusal<file_error>([&] {
-      model.run(with_disk(), pebbling::in_ram{}, pebbling::in_files{folder.path},
-                [&](const progress& now) {
+      model.run(with_disk(), pebbling::in_ram{},
+                pebbling::in_files{folder.path, {.overlaps = false}}, [&](const progress& now) {
                   if (now.done == 60) {
-                    harm(folder.file("0.state"));
+                    harm(folder.file());
                   }
                 });
     });
   };
   CHECK_THAT(after([](const fs::path& path) { std::fstream{path}.seekp(500).put('!'); }),
-             says("0.state is damaged: its checksum"));
+             says("state 0 in pebbling_scratch is damaged: its checksum"));
   CHECK_THAT(after([](const fs::path& path) { fs::resize_file(path, 100); }),
-             says("0.state is damaged: its size"));
-  CHECK_THAT(after([](const fs::path& path) { fs::remove(path); }), says("0.state cannot be read"));
+             says("in pebbling_scratch cannot be read"));
+}
+
+TEST_CASE("a run that is killed leaves no checkpoint") {
+  const scratch_folder folder;
+  const pid_t child = fork();
+  if (child == 0) {
+    sine_chain{100}.run(with_disk(), pebbling::in_ram{},
+                        pebbling::in_files{folder.path, {.overlaps = false}},
+                        [&](const progress& now) {
+                          if (now.done == 60 && fs::file_size(folder.file()) > 0) {
+                            static_cast<void>(std::raise(SIGKILL));
+                          }
+                        });
+    _exit(0);
+  }
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(WIFSIGNALED(status));
+  CHECK(fs::is_empty(folder.path));
+}
+
+TEST_CASE("checkpoints of changing sizes reuse their file's space, and come back whole") {
+  const scratch_folder folder;
+  pebbling::detail::scratch_file file{folder.path};
+  std::map<std::uint64_t, std::vector<std::byte>> held;
+  random_engine engine{12};
+  std::vector<std::byte> read;
+  for (int turn = 0; turn < 3000; ++turn) {
+    const std::uint64_t step = uniform_below(engine, 20);
+    if (const auto old = held.extract(step)) {
+      file.read(step, read);
+      REQUIRE(read == old.mapped());
+      file.remove(step);
+    } else {
+      held[step].assign(uniform_below(engine, 100), static_cast<std::byte>(turn));
+      file.write(step, held[step]);
+    }
+  }
+  CHECK(fs::file_size(folder.file()) < 2000);  // Some 75,000 bytes were written.
 }
 
 TEST_CASE("a write that fails, or a callback that throws, ends the run and leaves no file") {
@@ -277,7 +323,7 @@ TEST_CASE("a write that fails, or a callback that throws, ends the run and leave
   setrlimit(RLIMIT_FSIZE, &small);
   const std::string message = refusal<file_error>([&] { run_in(folder.path); });
   setrlimit(RLIMIT_FSIZE, &usual);
-  CHECK_THAT(message, says("0.state cannot be written: File too large"));
+  CHECK_THAT(message, says("state 0 in pebbling_scratch cannot be written: File too large"));
 
   CHECK_THAT(refusal<file_error>([&] { run_in(folder.path / "absent"); }),
              says("absent cannot be written"));

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <future>
 #include <memwall/pebbling/codec.hpp>
-#include <memwall/pebbling/detail/scratch_files.hpp>
+#include <memwall/pebbling/detail/scratch_file.hpp>
 #include <memwall/pebbling/store.hpp>
 #include <optional>
 #include <set>
@@ -22,7 +22,7 @@ template <class State, class Codec>
 class file_slots {
  public:
   file_slots(const std::filesystem::path& folder, Codec coder, bool overlaps)
-      : files_{folder}, coder_{std::move(coder)}, overlaps_{overlaps} {}
+      : file_{folder}, coder_{std::move(coder)}, overlaps_{overlaps} {}
 
   void put(std::uint64_t step, const State& state) {
     settle();
@@ -30,13 +30,13 @@ class file_slots {
     coder_.encode(state, buffer_);
     buffered_ = step;
     steps_.insert(step);
-    start([this, step] { files_.write(step, buffer_); });
+    start([this, step] { file_.write(step, buffer_); });
   }
 
   void get(std::uint64_t step, State& state) {
     settle();
     if (buffered_ != step) {
-      files_.read(step, buffer_);
+      file_.read(step, buffer_);
       buffered_ = step;
     }
     coder_.decode(std::span<const std::byte>{buffer_}, state);
@@ -47,9 +47,9 @@ class file_slots {
     steps_.erase(step);
     buffered_ = steps_.empty() ? std::nullopt : std::optional{*steps_.rbegin()};
     start([this, step, next = buffered_] {
-      files_.remove(step);
+      file_.remove(step);
       if (next) {
-        files_.read(*next, buffer_);
+        file_.read(*next, buffer_);
       }
     });
   }
@@ -57,11 +57,11 @@ class file_slots {
   void erase(std::uint64_t step) {
     settle();
     steps_.erase(step);
-    files_.remove(step);
+    file_.remove(step);
   }
 
  private:
-  /// Until `settle`, the files and the buffer are the job's.
+  /// Until `settle`, the file and the buffer are the job's.
   template <class Job>
   void start(const Job& job) {
     if (overlaps_) {
@@ -78,7 +78,7 @@ class file_slots {
     }
   }
 
-  scratch_files files_;
+  scratch_file file_;
   Codec coder_;
   bool overlaps_;
   std::vector<std::byte> buffer_;
@@ -93,7 +93,7 @@ struct file_options {
   bool overlaps = true;  ///< Another thread writes and prefetches while yours computes.
 };
 
-/// A file for each checkpoint, in a new subfolder of `folder` that the run removes however it ends.
+/// Checkpoints on the disk of `folder`, in a file with no name: it goes however the process ends.
 /// A failure throws `file_error`, at the latest when the checkpoint is next needed.
 template <class Codec = raw_codec<>>
 class in_files {
