@@ -4,7 +4,6 @@ project(memwall VERSION 0.1.0 LANGUAGES CXX
 
 # ---- The library
 
-option(MEMWALL_OPENMP "Link OpenMP, where the compiler has it, for memwall::threads" ON)
 option(MEMWALL_INSTALL "Make install and CPack rules" ${PROJECT_IS_TOP_LEVEL})
 
 add_library(memwall INTERFACE)
@@ -12,12 +11,8 @@ add_library(memwall::memwall ALIAS memwall)
 target_compile_features(memwall INTERFACE cxx_std_20)
 target_include_directories(memwall INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
-if(MEMWALL_OPENMP)
-  find_package(OpenMP QUIET COMPONENTS CXX)
-  if(OpenMP_CXX_FOUND)
-    target_link_libraries(memwall INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
-  endif()
-endif()
+find_package(Threads REQUIRED)
+target_link_libraries(memwall INTERFACE Threads::Threads)
 
 # ---- Installing. Every path is relative, so the installed tree can be moved.
 
@@ -32,17 +27,10 @@ if(MEMWALL_INSTALL)
   install(TARGETS memwall EXPORT memwall INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT memwall NAMESPACE memwall:: FILE memwall-targets.cmake DESTINATION ${config_dir})
 
-  # OpenMP is looked for with the consumer's compiler, not with the one that installed us.
   file(CONFIGURE OUTPUT memwall-config.cmake @ONLY CONTENT [[
-if(NOT TARGET memwall::memwall)
-  include("${CMAKE_CURRENT_LIST_DIR}/memwall-targets.cmake")
-  if(MEMWALL_OPENMP OR NOT DEFINED MEMWALL_OPENMP)
-    find_package(OpenMP QUIET COMPONENTS CXX)
-    if(OpenMP_CXX_FOUND)
-      target_link_libraries(memwall::memwall INTERFACE OpenMP::OpenMP_CXX)
-    endif()
-  endif()
-endif()
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+include("${CMAKE_CURRENT_LIST_DIR}/memwall-targets.cmake")
 ]])
   write_basic_package_version_file(memwall-config-version.cmake
     COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
@@ -58,6 +46,7 @@ Name: memwall
 Description: @PROJECT_DESCRIPTION@
 Version: @PROJECT_VERSION@
 Cflags: -I${includedir}
+Libs: -pthread
 ]])
   install(FILES ${PROJECT_BINARY_DIR}/memwall.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
 endif()

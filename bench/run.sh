@@ -4,7 +4,7 @@
 set -euo pipefail
 source "$(dirname "$0")/../.ci/build.sh"
 
-parts=(wht kmeans pim pebbling kernel nn sampling dram batching mpi calibration limits compile_time)
+parts=(wht kmeans pim pebbling kernel nn sampling dram batching mpi calibration limits busy compile_time)
 
 # Usage: google_benchmark TARGET
 google_benchmark() {
@@ -48,6 +48,11 @@ part_batching() {
 part_mpi() {
   build mpi_bench
   "$root/tests/mpi/loopback.sh" 2 "$build_dir/bench/mpi_bench"
+}
+
+part_busy() {
+  build kmeans xmc wordnet_sets
+  "$root/bench/busy.sh" "$build_dir/examples"
 }
 
 part_limits() {

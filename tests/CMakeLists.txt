@@ -1,5 +1,5 @@
 # No version range finds both Catch2 2 and 3, or both Eigen 3.4 and 5: ask for none, then check.
-memwall_find_dependencies(MEMWALL_TESTS Catch2 Eigen3 Threads)
+memwall_find_dependencies(MEMWALL_TESTS Catch2 Eigen3)
 if(Catch2_VERSION VERSION_LESS 2.13 OR Eigen3_VERSION VERSION_LESS 3.4)
   message(FATAL_ERROR "The tests need Catch2 2.13 and Eigen 3.4, or later; "
                       "found ${Catch2_VERSION} and ${Eigen3_VERSION}")
@@ -13,7 +13,7 @@ add_dependencies(tests library_tests)
 
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE .)
-target_link_libraries(test_support INTERFACE memwall::memwall Eigen3::Eigen Threads::Threads)
+target_link_libraries(test_support INTERFACE memwall::memwall Eigen3::Eigen)
 target_compile_definitions(test_support INTERFACE
   MEMWALL_CATCH_MAJOR=${Catch2_VERSION_MAJOR} MEMWALL_DETAIL_LOWERED_512 EIGEN_DONT_PARALLELIZE)
 # The lowered kernels pass 512-bit vectors without AVX-512, but only to functions inlined in them.

@@ -16,13 +16,13 @@ fail() {
   exit 1
 }
 
-# Usage: with_cmake NAME THREADS [CMAKE ARGUMENTS]
+# Usage: with_cmake NAME [CMAKE ARGUMENTS]
 with_cmake() {
-  local name=$1 threads=$2
-  shift 2
+  local name=$1
+  shift
   cmake -S project -B "$name" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@" >/dev/null
   cmake --build "$name" >/dev/null
-  "$name/consumer" | grep "with $threads thread" | sed "s/^/$name: /"
+  "$name/consumer" | sed "s/^/$name: /"
 
   [ "$(grep -c '"file"' "$name/compile_commands.json")" -eq 1 ] || fail "$name builds our programs"
   ! grep -E ' -(W|O|march)' "$name/compile_commands.json" || fail "$name has our flags"
@@ -49,8 +49,8 @@ holds_every_header() {
 git -C source init -q -b main
 git -C source add -A
 git -C source -c user.name=test -c user.email=test@example.invalid commit -q -m "A snapshot"
-with_cmake add_subdirectory 2 -DMEMWALL_FOLDER="$work/source"
-with_cmake FetchContent 2 -DMEMWALL_GIT_URL="file://$work/source"
+with_cmake add_subdirectory -DMEMWALL_FOLDER="$work/source"
+with_cmake FetchContent -DMEMWALL_GIT_URL="file://$work/source"
 with_compiler bare_include -O2 -I source/include
 
 cmake -S source -B packaging -DMEMWALL_{EXAMPLES,TESTS,BENCHMARKS,MPI}=OFF >/dev/null
@@ -59,7 +59,7 @@ cmake --install packaging --prefix "$work/first_home" >/dev/null
 mv first_home "second home"
 rm -rf source packaging
 
-with_cmake find_package 2 -DCMAKE_PREFIX_PATH="$work/second home"
+with_cmake find_package -DCMAKE_PREFIX_PATH="$work/second home"
 grep -q "memwall_DIR.*second home" find_package/CMakeCache.txt || fail "found another memwall"
 holds_every_header "second home"
 
@@ -71,10 +71,10 @@ rm -rf third_home
 
 mkdir unpacked_tarball
 tar -xzf packages/memwall-*.tar.gz -C unpacked_tarball --strip-components=1
-with_cmake tarball 1 -DCMAKE_PREFIX_PATH="$work/unpacked_tarball" -DMEMWALL_OPENMP=OFF
+with_cmake tarball -DCMAKE_PREFIX_PATH="$work/unpacked_tarball"
 holds_every_header unpacked_tarball
 
 dpkg-deb --extract packages/libmemwall-dev_*_all.deb unpacked_deb
-with_cmake deb 2 -DCMAKE_PREFIX_PATH="$work/unpacked_deb/usr"
+with_cmake deb -DCMAKE_PREFIX_PATH="$work/unpacked_deb/usr"
 holds_every_header unpacked_deb/usr
 grep -q "the memwall authors" unpacked_deb/usr/share/doc/*/LICENSE || fail "the .deb has no licence"

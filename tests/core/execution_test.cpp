@@ -1,4 +1,10 @@
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <atomic>
+#include <chrono>
+#include <cstdlib>
 #include <memwall/core/detail/parallel_blocks.hpp>
 #include <memwall/core/execution.hpp>
 #include <memwall/core/observer.hpp>
@@ -48,6 +54,29 @@ void check_blocks(Execution& execution) {
         }) == "block 57");
 }
 
+/// Whether so many tasks are under way at once, within a minute.
+bool all_meet(std::size_t count) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes{1};
+  std::atomic<std::size_t> arrived = 0;
+  std::atomic<bool> is_late = false;
+  threads{count}.run(count, [&](std::size_t /*index*/) {
+    for (++arrived; arrived < count && !is_late; std::this_thread::yield()) {
+      is_late = std::chrono::steady_clock::now() > deadline;
+    }
+  });
+  return !is_late;
+}
+
+bool holds_in_child(bool (*claim)()) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(100);
+    _exit(claim() ? 0 : 1);
+  }
+  int status = 1;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
 }  // namespace
 
 TEST_CASE("every policy visits each item once, and brings an exception home") {
@@ -61,18 +90,52 @@ TEST_CASE("every policy visits each item once, and brings an exception home") {
 }
 
 TEST_CASE("threads uses as many threads as it says") {
-  const threads three{3};
-  std::vector<std::thread::id> ids(3);
-  three.run(3, [&](std::size_t index) { ids[index] = std::this_thread::get_id(); });
-  CHECK(std::set(ids.begin(), ids.end()).size() == three.concurrency());
-#ifdef _OPENMP
-  CHECK(three.concurrency() == 3);
-#else
-  CHECK(three.concurrency() == 1);
-#endif
-  CHECK(threads{}.concurrency() >= 1);
+  CHECK(threads{3}.concurrency() == 3);
+  CHECK(all_meet(3));
+  std::vector<std::thread::id> ids(1000);
+  threads{2}.run(ids.size(), [&](std::size_t index) {
+    ids[index] = std::this_thread::get_id();
+    std::this_thread::yield();
+  });
+  CHECK(std::set(ids.begin(), ids.end()).size() <= 2);
   CHECK(refusal([] { return threads{5000}.concurrency(); }) ==
         "threads: count is 5000; it must be from 0 to 4096");
+}
+
+TEST_CASE("calls may nest, and come from several threads, and each task runs once") {
+  constexpr int rounds = 300;
+  std::vector<std::vector<int>> visits(3, std::vector<int>(35));
+  {
+    std::vector<std::jthread> callers;
+    callers.reserve(visits.size());
+    for (std::vector<int>& own : visits) {
+      callers.emplace_back([&own] {
+        for (int round = 0; round < rounds; ++round) {
+          threads{4}.run(5, [&](std::size_t outer) {
+            threads{2}.run(7, [&](std::size_t inner) { ++own[(outer * 7) + inner]; });
+          });
+        }
+      });
+    }
+  }
+  CHECK(visits == std::vector(3, std::vector(35, rounds)));
+  threads{4}.run(0, [&](std::size_t /*index*/) { visits.clear(); });
+  CHECK(visits.size() == 3);
+}
+
+TEST_CASE("a forked child has threads of its own, and its own default count", "[native]") {
+  REQUIRE(all_meet(3));
+  CHECK(holds_in_child([] { return all_meet(3); }));
+  // NOLINTBEGIN(concurrency-mt-unsafe): a child has one thread.
+  CHECK(holds_in_child(
+      [] { return setenv("OMP_NUM_THREADS", "7,2", 1) == 0 && threads{}.concurrency() == 7; }));
+  CHECK(holds_in_child([] {
+    cpu_set_t one{};
+    CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
+    return unsetenv("OMP_NUM_THREADS") == 0 && sched_setaffinity(0, sizeof one, &one) == 0 &&
+           threads{}.concurrency() == 1;
+  }));
+  // NOLINTEND(concurrency-mt-unsafe)
 }
 
 TEST_CASE("an observer cancels only by returning false") {

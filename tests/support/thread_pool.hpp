@@ -6,7 +6,7 @@
 
 namespace support {
 
-/// An execution policy as a user would write it: not const, not copyable, and without OpenMP.
+/// An execution policy as a user would write it: not const, and not copyable.
 class thread_pool {
  public:
   explicit thread_pool(std::size_t size) : threads_(size) {}

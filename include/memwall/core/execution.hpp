@@ -2,11 +2,8 @@
 
 #include <concepts>
 #include <cstddef>
+#include <memwall/core/detail/thread_pool.hpp>
 #include <memwall/core/error.hpp>
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 namespace memwall {
 namespace detail {
@@ -37,36 +34,24 @@ struct sequential {
   }
 };
 
-// Two names for the linker, so that one program can mix objects built with and without OpenMP.
-#ifdef _OPENMP
-inline namespace with_openmp {
-#else
-inline namespace without_openmp {
-#endif
-
-/// Runs on OpenMP's threads, or on the calling thread in a build without OpenMP.
+/// Runs on the calling thread and on a pool that the whole process shares.
 struct threads {
-  std::size_t count = 0;  ///< At most 4,096. 0 takes OpenMP's default, which OMP_NUM_THREADS sets.
+  /// At most 4,096. 0 takes OMP_NUM_THREADS, or else each processor that the process may use.
+  std::size_t count = 0;
 
   [[nodiscard]] std::size_t concurrency() const {
-    detail::require_within("threads: count", count, 0, 4096);
-#ifdef _OPENMP
-    return count == 0 ? static_cast<std::size_t>(omp_get_max_threads()) : count;
-#else
-    return 1;
-#endif
+    detail::require_within("threads: count", count, 0, detail::most_threads);
+    return count == 0 ? detail::thread_pool::default_threads() : count;
   }
 
   void run(std::size_t tasks, const std::invocable<std::size_t> auto& task) const {
-    [[maybe_unused]] const auto team = static_cast<int>(concurrency());
-#ifdef _OPENMP
-#pragma omp parallel for num_threads(team) schedule(static, 1)
-#endif
-    for (std::size_t index = 0; index < tasks; ++index) {
-      task(index);
-    }
+    const auto call = [&task](std::size_t index) { task(index); };
+    detail::parallel_job job{[](const void* erased, std::size_t index) noexcept {
+                               (*static_cast<decltype(&call)>(erased))(index);
+                             },
+                             &call, tasks};
+    detail::thread_pool::run(job, concurrency());
   }
 };
 
-}  // inline namespace
 }  // namespace memwall

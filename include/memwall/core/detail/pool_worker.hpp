@@ -1,0 +1,133 @@
+#pragma once
+
+// POSIX's threads, because <thread>, <mutex> and <chrono> would slow every include.
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <ctime>
+#include <memwall/core/detail/held_signals.hpp>
+
+namespace memwall::detail {
+
+inline std::int64_t monotonic_nanoseconds() noexcept {
+  timespec now{};
+  ::clock_gettime(CLOCK_MONOTONIC, &now);
+  return (std::int64_t{now.tv_sec} * 1'000'000'000) + now.tv_nsec;
+}
+
+/// The tasks of one parallel call. Each thread starts on its own, so that a repeated call finds its
+/// data in the same core's caches, and then takes what is left.
+struct parallel_job {
+  void (*call)(const void* task, std::size_t index) noexcept;
+  const void* task;
+  std::size_t count;
+  std::atomic<std::size_t> next{0};
+
+  void work_from(std::size_t index) noexcept {
+    for (; index < count; index = next.load(std::memory_order_relaxed) < count ? next++ : count) {
+      call(task, index);
+    }
+  }
+};
+
+/// A thread that one caller at a time reserves, offers a job, and releases.
+class alignas(64) pool_worker {
+ public:
+  /// It starts reserved. Returns false if the system has no thread to give.
+  bool start() noexcept {
+    const held_signals so_that_the_program_gets_them;
+    pthread_t thread{};
+    const auto serve = [](void* self) -> void* { static_cast<pool_worker*>(self)->serve(); };
+    return ::pthread_create(&thread, nullptr, serve, this) == 0 && ::pthread_detach(thread) == 0;
+  }
+
+  bool try_reserve() noexcept { return advance(state::idle, state::reserved); }
+
+  void offer(parallel_job& job, std::size_t first_task) noexcept {
+    job_ = &job;
+    first_task_ = first_task;
+    announce(state::offered);
+  }
+
+  /// A thread that has not begun may have no processor, so its caller does the task instead.
+  void take_back_if_not_begun() noexcept {
+    if (advance(state::offered, state::finished)) {
+      job_->work_from(first_task_);
+    }
+  }
+
+  /// Waits for the job. It does not yield, since the processor might not come back for a long time.
+  void release() noexcept {
+    const std::int64_t until = monotonic_nanoseconds() + caller_spin_nanoseconds;
+    while (state_ != state::finished) {
+      if (monotonic_nanoseconds() > until) {
+        sleep_unless(state::finished);
+      }
+    }
+    state_.store(state::idle, std::memory_order_release);
+  }
+
+  std::atomic<pool_worker*> next_in_pool{nullptr};
+  pool_worker* next_in_job = nullptr;  ///< Belongs to the caller that has reserved it.
+
+ private:
+  enum class state : std::uint8_t { idle, reserved, offered, running, finished };
+
+  // Waking a thread takes some 50 us, so each side looks for a while before it sleeps.
+  static constexpr std::int64_t caller_spin_nanoseconds = 100'000;
+  static constexpr std::int64_t worker_spin_nanoseconds = 1'000'000;
+
+  /// It yields between jobs. On a busy machine it then loses its processor while it holds no work.
+  [[noreturn]] void serve() noexcept {
+    for (std::int64_t idle_since = monotonic_nanoseconds();;) {
+      if (advance(state::offered, state::running)) {
+        job_->work_from(first_task_);
+        announce(state::finished);
+        idle_since = monotonic_nanoseconds();
+      } else if (monotonic_nanoseconds() - idle_since > worker_spin_nanoseconds) {
+        sleep_unless(state::offered);
+        idle_since = monotonic_nanoseconds();
+      } else {
+        ::sched_yield();
+      }
+    }
+  }
+
+  bool advance(state from, state to) noexcept {
+    return state_.load(std::memory_order_relaxed) == from &&
+           state_.compare_exchange_strong(from, to);
+  }
+
+  void announce(state now) noexcept {
+    state_ = now;
+    if (sleepers_ > 0) {
+      ::pthread_mutex_lock(&mutex_);
+      ::pthread_mutex_unlock(&mutex_);
+      ::pthread_cond_broadcast(&changed_);
+    }
+  }
+
+  /// Until the next announcement, at most.
+  void sleep_unless(state awaited) noexcept {
+    ::pthread_mutex_lock(&mutex_);
+    ++sleepers_;
+    if (state_ != awaited) {
+      ::pthread_cond_wait(&changed_, &mutex_);
+    }
+    --sleepers_;
+    ::pthread_mutex_unlock(&mutex_);
+  }
+
+  parallel_job* job_ = nullptr;
+  std::size_t first_task_ = 0;
+  std::atomic<int> sleepers_{0};
+  std::atomic<state> state_{state::reserved};
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
+};
+
+}  // namespace memwall::detail
