@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <memwall/hardware.hpp>
@@ -57,15 +58,32 @@ TEST_CASE("two cores of two threads each are read from sysfs") {
   }
   const machine host = detail::read_host(root);
   REQUIRE(host.size() == 4);
+  const auto cores = std::min<std::size_t>(detail::processor_limit(root.string()), 2);
   CHECK((host[0].name.view() == "L1" && host[0].capacity == 48_KiB && host[0].block_size == 128_B));
-  CHECK((host[0].associativity == 12 && host[0].instances == 2 && host[0].compute));
-  CHECK((host[1].capacity == 1280_KiB && host[1].associativity == 0 && host[1].instances == 2));
+  CHECK((host[0].associativity == 12 && host[0].instances == cores && host[0].compute));
+  CHECK((host[1].capacity == 1280_KiB && host[1].associativity == 0 && host[1].instances == cores));
   CHECK((host[2].capacity == 30_MiB && host[2].associativity == 0 && host[2].instances == 1));
   CHECK((host[3].name.view() == "DRAM" && host[3].capacity == 8_GiB));
   CHECK((host[2].kind == level_kind::cache && host[3].kind == level_kind::memory));
 
   fs::remove(root / "proc/meminfo");
   CHECK_THAT(refusal<file_error>([&] { return detail::read_host(root); }), says("no MemTotal"));
+}
+
+TEST_CASE("a container's limits cut down the memory, and the caches with it") {
+  const auto root = make_root("container");
+  for (int cpu = 0; cpu < 2; ++cpu) {
+    add_cache(root, cpu, 0, {1, "Data", "48K", "12", std::to_string(cpu)});
+    add_cache(root, cpu, 1, {3, "Unified", "307200K", "20", "0-1"});
+  }
+  fs::create_directories(root / "proc/self");
+  fs::create_directories(root / "sys/fs/cgroup");
+  std::ofstream{root / "proc/self/cgroup"} << "0::/\n";
+  std::ofstream{root / "sys/fs/cgroup/memory.max"} << "268435456\n";
+  std::ofstream{root / "sys/fs/cgroup/cpu.max"} << "100000 100000\n";
+  const machine host = detail::read_host(root);
+  CHECK((host[0].capacity == 48_KiB && host[0].instances == 1));
+  CHECK((host[1].capacity == 128_MiB && host[2].capacity == 256_MiB));
 }
 
 TEST_CASE("a system that hides its caches gets an error, not a guess") {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "support/allocations.hpp"
+#include "support/longer_machines.hpp"
 #include "support/plain_cache.hpp"
 #include "support/random_data.hpp"
 #include "support/thread_pool.hpp"
@@ -182,5 +183,15 @@ TEST_CASE("hardware counters count, or are refused with the reason") {
     CHECK(cycles({3, 8, 11, 0, 11, 0}) > 0);
   } catch (const std::system_error& error) {
     CHECK_THAT(error.what(), says("hardware counter"));
+  }
+}
+
+TEST_CASE("a disk or a link behind memory changes no leaf's cost, and no formula") {
+  const wht::analytic_cost expected{planned_chip, wht::vector_access<float>};
+  const formula best = wht::best_formula<float>(planned_chip, 24);
+  for (const machine& longer : longer_machines(planned_chip)) {
+    const wht::analytic_cost cost{longer, wht::vector_access<float>};
+    CHECK(wht::cost_of(best, cost) == wht::cost_of(best, expected));
+    CHECK(wht::best_formula<float>(longer, 24) == best);
   }
 }

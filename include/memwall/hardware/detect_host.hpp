@@ -1,13 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <memwall/core/detail/resources.hpp>
 #include <memwall/core/error.hpp>
 #include <memwall/hardware/machine.hpp>
 #include <memwall/hardware/presets.hpp>
+#include <ranges>
 #include <set>
 #include <string>
 #include <vector>
@@ -69,6 +72,20 @@ inline std::vector<level> read_caches(const std::filesystem::path& cpus) {
   return caches;
 }
 
+/// Cuts caches down to what a process can use of them: one for each processor, and less than its
+/// memory.
+inline void keep_to_share(std::vector<level>& caches, bytes memory, std::size_t processors) {
+  bytes behind = memory;
+  for (level& cache : std::views::reverse(caches)) {
+    cache.instances = std::min(cache.instances, processors);
+    if (cache.capacity >= behind) {
+      cache.capacity = behind / 2;
+      cache.associativity = 0;
+    }
+    behind = cache.capacity;
+  }
+}
+
 /// The machine that the /sys and /proc under `root` describe.
 inline machine read_host(const std::filesystem::path& root) {
   const auto cpus = root / "sys/devices/system/cpu";
@@ -79,16 +96,14 @@ inline machine read_host(const std::filesystem::path& root) {
   }
   levels.front().compute = presets::fp32_7nm(80_Gop_per_s);
 
-  const auto meminfo = root / "proc/meminfo";
-  std::string key;
-  std::uint64_t kibibytes = 0;
-  if (!(std::ifstream{meminfo} >> key >> kibibytes) || key != "MemTotal:") {
-    fail<file_error>("detect_host: ", meminfo.string(),
-                     " gives no MemTotal; describe this machine with make_machine");
-  }
   level memory = presets::ddr4_3200;
   memory.name = "DRAM";
-  memory.capacity = 1_KiB * kibibytes;
+  memory.capacity = bytes{memory_limit(root.string())};
+  if (memory.capacity.count() == no_limit) {
+    fail<file_error>("detect_host: ", (root / "proc/meminfo").string(),
+                     " gives no MemTotal; describe this machine with make_machine");
+  }
+  keep_to_share(levels, memory.capacity, processor_limit(root.string()));
   levels.push_back(memory);
   return make_machine(levels);
 }
@@ -96,8 +111,9 @@ inline machine read_host(const std::filesystem::path& root) {
 }  // namespace detail
 
 /// This machine's data caches and main memory, from Linux; throws `file_error` elsewhere.
-/// Capacities, line sizes, ways and instances are the kernel's. Nothing is timed: latencies,
-/// bandwidths, energies and the rate of arithmetic are estimates for a recent core.
+/// Capacities, line sizes, ways and instances are the kernel's, within a container's limits.
+/// Nothing is timed: latencies, bandwidths, energies and the rate of arithmetic are estimates for a
+/// recent core.
 inline machine detect_host() { return detail::read_host("/"); }
 
 }  // namespace memwall
