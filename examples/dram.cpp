@@ -23,6 +23,7 @@ using namespace mw::literals;
 struct flags {
   std::string trace;
   std::string device = "hbm2";
+  std::string addresses = "auto";
   bool json = false;
 };
 
@@ -40,22 +41,33 @@ std::map<std::string, mw::dram_device> devices() {
           {"ddr4-3200", dram::ddr4_3200}};
 }
 
+std::map<std::string, mw::io::address_base> bases() {
+  using enum mw::io::address_base;
+  return {{"auto", automatic}, {"decimal", decimal}, {"hex", hexadecimal}};
+}
+
 std::vector<mw::io::memory_request> next_block(mw::io::trace_reader& reader) {
   std::vector<mw::io::memory_request> block;
-  while (block.size() < 8192) {
-    const auto request = reader.next();
-    if (!request) {
-      break;
+  try {
+    while (block.size() < 8192) {
+      const auto request = reader.next();
+      if (!request) {
+        break;
+      }
+      block.push_back(*request);
     }
-    block.push_back(*request);
+  } catch (const mw::io::unknown_address_base& error) {
+    throw mw::file_error{
+        fmt::format("{} with --addresses decimal or --addresses hex", error.what())};
   }
   return block;
 }
 
-outcome simulate(const mw::dram_device& device, const std::string& path) {
+outcome simulate(const mw::dram_device& device, const std::string& path,
+                 mw::io::address_base base) {
   const std::string name = path == "-" ? "standard input" : path;
   datasets::input_file file{path == "-" ? "/dev/stdin" : path};
-  mw::io::trace_reader reader{file, name};
+  mw::io::trace_reader reader{file, name, base};
   mw::dram_simulator memory{device};
   const std::uint64_t burst = device.geometry.burst_size.count();
   outcome found;
@@ -84,7 +96,8 @@ outcome simulate(const mw::dram_device& device, const std::string& path) {
 
 void run(const flags& given) {
   const mw::dram_device device = devices().at(given.device);
-  const auto [report, requests, simulating] = simulate(device, given.trace);
+  const auto [report, requests, simulating] =
+      simulate(device, given.trace, bases().at(given.addresses));
   const mw::dram_energy& energy = report.energy;
   const std::vector<std::pair<std::string, mw::joules>> parts{{"activate", energy.activate},
                                                               {"read", energy.read},
@@ -135,11 +148,15 @@ int main(int argc, char** argv) {
   return examples::run_program("dram", argc, argv, [given = flags{}](CLI::App& app) mutable {
     app.description("Simulates the bandwidth and energy of a trace of memory requests.");
     app.add_option("TRACE", given.trace,
-                   "Lines as in DRAMsim3's \"0x1F40 READ 12\", gzipped or not; - is standard input")
+                   "Lines as in DRAMsim3's \"0x1F40 READ 12\" or Ramulator's \"0x1F40 R\", gzipped "
+                   "or not; - is standard input")
         ->required()
         ->check(examples::not_empty());
     app.add_option("--device", given.device, "The currents of hbm2e and hbm3 are estimates")
         ->check(CLI::IsMember(devices()));
+    app.add_option("--addresses", given.addresses,
+                   "The base of those with no 0x, where the trace does not show it")
+        ->check(CLI::IsMember(bases()));
     app.add_flag("--json", given.json, "Print one JSON object");
     app.callback([&] { run(given); });
   });

@@ -36,6 +36,17 @@ elseif(CASE STREQUAL batching_dram)
   expect_output("merged +2 bursts")
   file(APPEND ${scratch}/rows.trace "0x40 FETCH 0\n")
   expect_refusal(1 "1001.*neither READ nor WRITE" dram ${scratch}/rows.trace)
+  # One read takes about 30 ns, however late it comes.
+  file(WRITE ${scratch}/late.trace "0x40 READ 9000000\n")
+  run(dram ${scratch}/late.trace --json)
+  expect_number(30e-9 33e-9 simulated_seconds)
+  # As decimals these lie in one row, and as hexadecimals in two.
+  file(WRITE ${scratch}/bare.trace "1000 R\n2000 R\n")
+  expect_refusal(1 "line 1.*--addresses decimal or --addresses hex" dram ${scratch}/bare.trace)
+  run(dram ${scratch}/bare.trace --addresses decimal --json)
+  expect_number(0.5 0.5 row_hit_rate)
+  run(dram ${scratch}/bare.trace --addresses hex --json)
+  expect_number(0 0 row_hit_rate)
   file(WRITE ${scratch}/empty.trace "")
   expect_refusal(1 "no requests" dram ${scratch}/empty.trace)
 

@@ -37,10 +37,28 @@ TEST_CASE("one read costs what the data sheet says") {
 TEST_CASE("an idle device refreshes and stands by, and a long wait is not stepped through") {
   dram_simulator memory{ddr4_3200};
   constexpr std::uint64_t wait = 1'000'000'000'000;
+  memory.read(0);
   memory.read(0, 1_B, wait);
   const dram_report found = memory.report();
   CHECK_THAT(static_cast<double>(found.refreshes), WithinRel(2 * 1e12 / 12'480, 1e-6));
   CHECK_THAT(found.energy.standby / found.time / 1_W, WithinRel(2 * 8 * 1.2 * 0.037, 1e-6));
+}
+
+TEST_CASE("time starts at the first request, whatever its cycle") {
+  const auto from = [](std::uint64_t start) {
+    dram_simulator memory{ddr4_3200};
+    memory.read(0, 0_B);  // No request.
+    for (std::uint64_t index = 0; index < 2000; ++index) {
+      memory.read(index * 4160, 64_B, start + (index * 20));
+    }
+    memory.write(0);
+    return memory.report();
+  };
+  const dram_report early = from(0);
+  const dram_report late = from(GENERATE(1ULL, 12'345ULL, 1ULL << 51));
+  CHECK_THAT(late.time / ddr4_3200.timing.clock, WithinAbs(40'000, 200));
+  CHECK((late.time == early.time && late.read_latency == early.read_latency));
+  CHECK((late.refreshes == early.refreshes && late.energy.total() == early.energy.total()));
 }
 
 TEST_CASE("any mix of requests is served whole, and no faster than the pins or the banks allow") {
@@ -55,7 +73,7 @@ TEST_CASE("any mix of requests is served whole, and no faster than the pins or t
     for (int request = 0; request < 1500; ++request) {
       const std::uint64_t address = engine() & addresses & (device.capacity().count() - 1);
       const bytes size{1 + uniform_below(engine, 300)};
-      cycle += trial % 3 == 0 ? uniform_below(engine, 200) : 0;
+      cycle += trial % 3 == 0 && request > 0 ? uniform_below(engine, 200) : 0;
       uniform_below(engine, 3) == 0 ? memory.write(address, size, cycle)
                                     : memory.read(address, size, cycle);
       bursts += ((address + size.count() - 1) / burst) - (address / burst) + 1;

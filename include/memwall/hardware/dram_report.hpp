@@ -18,7 +18,7 @@ struct dram_energy {
   }
 };
 
-/// Simulated figures, from cycle 0 until the last request is done. With no requests all are 0.
+/// Simulated figures, from the first request until the last is done. With no requests all are 0.
 struct dram_report {
   seconds time{};
   bytes moved{};  ///< A burst for each request.

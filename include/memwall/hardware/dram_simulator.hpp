@@ -17,6 +17,7 @@ namespace memwall {
 
 /// Times every command of a DRAM device under an open-page, first-ready controller, and prices it.
 /// Requests enter in order, each as soon as its channel has room; one that waits blocks the rest.
+/// Time starts at the first request.
 class dram_simulator {
  public:
   explicit dram_simulator(const dram_device& device)
@@ -85,7 +86,10 @@ class dram_simulator {
       detail::require_within("dram_simulator: cycle", cycle, 0, (std::uint64_t{1} << 52) - 1);
       detail::require_within("dram_simulator: size", size.count(), 0, capacity_.count());
     }
-    now_ = std::max(now_, static_cast<detail::dram_cycle>(cycle));
+    if (requests_ == 0) [[unlikely]] {
+      first_cycle_ = static_cast<detail::dram_cycle>(cycle);
+    }
+    now_ = std::max(now_, static_cast<detail::dram_cycle>(cycle) - first_cycle_);
     const std::uint64_t within_burst = device_.geometry.burst_size.count() - 1;
     for (std::uint64_t left = size.count(); left > 0; ++requests_) {
       const auto part = [&](dram_field name, std::uint64_t above = 0) {
@@ -121,7 +125,8 @@ class dram_simulator {
   bytes capacity_ = device_.capacity();
   std::array<field, 6> fields_;
   std::vector<detail::dram_channel> channels_;
-  detail::dram_cycle now_ = 0;
+  detail::dram_cycle first_cycle_ = 0;
+  detail::dram_cycle now_ = 0;  ///< Since the first cycle, as the channels count.
   std::uint64_t requests_ = 0;
 };
 

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <istream>
+#include <memwall/core/error.hpp>
 #include <memwall/io/detail/line_reader.hpp>
 #include <optional>
 #include <string>
@@ -17,36 +20,113 @@ namespace memwall::io {
 struct memory_request {
   std::uint64_t address = 0;
   bool is_write = false;
-  std::uint64_t cycle = 0;  ///< The earliest at which it is offered.
+  std::uint64_t cycle = 0;  ///< The earliest at which it is offered; 0 in a trace without cycles.
 };
 
-/// Reads DRAMsim3's traces, whose lines are as `0x1F40 READ 12`. It holds a block at a time.
+/// How to read an address that has no 0x.
+enum class address_base : std::uint8_t { automatic = 0, decimal = 10, hexadecimal = 16 };
+
+/// A trace does not show the base of its addresses, so `address_base::automatic` cannot read it.
+class unknown_address_base : public file_error {
+ public:
+  using file_error::file_error;
+};
+
+/// Reads DRAMsim3's traces, whose lines are as `0x1F40 READ 12`, and Ramulator's, as `0x1F40 R` or
+/// `LD 0x1F40`. It holds a block at a time, and any requests whose base is not yet known.
 class trace_reader {
  public:
   /// The stream is binary, and outlives the reader. `name` starts its messages.
-  explicit trace_reader(std::istream& stream, std::string name = "the stream")
-      : lines_{detail::input_of(stream, std::move(name)), 65'536} {}
+  explicit trace_reader(std::istream& stream, std::string name = "the stream",
+                        address_base base = address_base::automatic)
+      : name_{std::move(name)},
+        lines_{detail::input_of(stream, name_), 65'536},
+        base_{static_cast<int>(base)} {}
 
   /// The next request, if there is one. A bad line throws `file_error`, with its number.
   std::optional<memory_request> next() {
+    if (!ahead_.empty()) {
+      const entry first = ahead_.front();
+      ahead_.pop_front();
+      return first.in_base(base_);
+    }
+    const std::optional<entry> first = read_entry();
+    if (!first) {
+      return std::nullopt;
+    }
+    if (base_ == 0 && first->as_decimal != first->as_hex) {
+      find_base();
+    }
+    return first->in_base(base_);
+  }
+
+ private:
+  struct entry {
+    std::uint64_t as_decimal = 0;
+    std::uint64_t as_hex = 0;
+    std::uint64_t cycle = 0;
+    bool is_write = false;
+
+    [[nodiscard]] memory_request in_base(int base) const noexcept {
+      return {base == 10 ? as_decimal : as_hex, is_write, cycle};
+    }
+  };
+
+  /// Whether the addresses all start a burst only as decimals, as 64, 128 and 192 do. The converse
+  /// shows nothing: 1000 and 2000 do so only as hexadecimals, but are round decimals too.
+  [[nodiscard]] bool suggests_decimal() const noexcept {
+    return are_decimals_aligned_ && !are_hexadecimals_aligned_;
+  }
+
+  /// Reads ahead from an address that needs the base.
+  void find_base() {
+    constexpr std::size_t enough_to_suggest = 65'536;
+    const std::size_t line = lines_.number();
+    while (base_ == 0 && (ahead_.size() < enough_to_suggest || !suggests_decimal())) {
+      const std::optional<entry> later = read_entry();
+      if (!later) {
+        break;
+      }
+      ahead_.push_back(*later);
+    }
+    if (base_ == 0 && !suggests_decimal()) {
+      ahead_.clear();
+      detail::fail<unknown_address_base>(
+          name_, ": line ", line,
+          ": the addresses have no 0x, and may be decimal or hexadecimal; give their base");
+    }
+    base_ = base_ == 0 ? 10 : base_;
+  }
+
+  std::optional<entry> read_entry() {
     while (const auto line = lines_.next()) {
       std::string_view rest = line->substr(0, line->find('#'));
-      const std::string_view address = detail::take_word(rest);
-      if (address.empty()) {
+      const std::string_view first = detail::take_word(rest);
+      if (first.empty()) {
         continue;
       }
-      const std::string_view operation = detail::take_word(rest);
+      const std::string_view second = detail::take_word(rest);
       const std::string_view cycle = detail::take_word(rest);
-      if (cycle.empty() || !detail::take_word(rest).empty()) {
+      const bool is_read = second.empty() && has_prefix(first);  // As Ramulator has it.
+      if ((second.empty() && !is_read) || !detail::take_word(rest).empty()) {
         lines_.refuse(detail::excerpt(line->substr(0, line->find_last_not_of("\r\n") + 1)),
-                      " is not an address, READ or WRITE, and a cycle");
+                      " is not an address, READ or WRITE, and perhaps a cycle");
       }
-      return memory_request{address_in(address), writes(operation), cycle_in(cycle)};
+      // Ramulator 2 puts these first, and takes an address with no 0x for decimal.
+      const bool is_swapped = first == "LD" || first == "ST";
+      entry found =
+          is_swapped ? address_in(second, base_ == 0 ? 10 : base_) : address_in(first, base_);
+      found.is_write = is_swapped ? first == "ST" : !is_read && writes(second);
+      found.cycle = cycle_in(cycle);
+      return found;
     }
     return std::nullopt;
   }
 
- private:
+  static bool has_prefix(std::string_view word) {
+    return word.starts_with("0x") || word.starts_with("0X");
+  }
+
   static std::optional<std::uint64_t> number_in(std::string_view word, int base) {
     std::uint64_t value = 0;
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, base);
@@ -54,34 +134,59 @@ class trace_reader {
                                                                     : std::nullopt;
   }
 
-  [[nodiscard]] std::uint64_t address_in(std::string_view word) const {
-    const bool has_prefix = word.starts_with("0x") || word.starts_with("0X");
-    const auto value = number_in(word.substr(has_prefix ? 2 : 0), 16);
-    if (!value) {
-      lines_.refuse("the address ", detail::excerpt(word), " is not hexadecimal, below 2^64");
+  /// With a `base` of 0 it reads both ways, and settles the base if only one will do.
+  entry address_in(std::string_view word, int base) {
+    if (base == 0 && !has_prefix(word)) {
+      const auto as_decimal = number_in(word, 10);
+      const auto as_hex = number_in(word, 16);
+      if (as_decimal && as_hex) {
+        constexpr std::uint64_t least_burst = 32;
+        are_decimals_aligned_ = are_decimals_aligned_ && *as_decimal % least_burst == 0;
+        are_hexadecimals_aligned_ = are_hexadecimals_aligned_ && *as_hex % least_burst == 0;
+        return {*as_decimal, *as_hex};
+      }
+      base = base_ = as_decimal ? 10 : 16;
     }
-    return *value;
+    base = has_prefix(word) ? 16 : base;
+    const auto value = number_in(word.substr(has_prefix(word) ? 2 : 0), base);
+    if (!value) {
+      lines_.refuse("the address ", detail::excerpt(word), " is not ",
+                    base == 10 ? "decimal" : "hexadecimal", ", below 2^64");
+    }
+    return {*value, *value};
   }
 
-  [[nodiscard]] std::uint64_t cycle_in(std::string_view word) const {
-    const auto value = number_in(word, 10);
+  /// `word` is empty in a trace that has no cycles.
+  std::uint64_t cycle_in(std::string_view word) {
+    if (has_cycles_.value_or(!word.empty()) == word.empty()) {
+      lines_.refuse(word.empty() ? "it has no cycle, but the lines before it have"
+                                 : "it has a cycle, but the lines before it have none");
+    }
+    has_cycles_ = !word.empty();
+    const auto value = number_in(word.empty() ? "0" : word, 10);
     if (!value || *value >> 52 != 0) {
       lines_.refuse("the cycle ", detail::excerpt(word), " is not a whole number below 2^52");
     }
-    return *value;
+    if (*value < last_cycle_) {
+      lines_.refuse("the cycle falls from ", last_cycle_, " to ", *value,
+                    "; sort the lines by their cycles, as \"sort -s -n -k 3,3\" does");
+    }
+    return last_cycle_ = *value;
   }
 
   /// The longer names are DRAMSim2's, and are sorted as DRAMsim3 sorts them.
   [[nodiscard]] bool writes(std::string_view word) const {
-    constexpr std::array<std::pair<std::string_view, bool>, 9> names{{{"READ", false},
-                                                                      {"WRITE", true},
-                                                                      {"IFETCH", false},
-                                                                      {"P_MEM_RD", false},
-                                                                      {"P_MEM_WR", true},
-                                                                      {"P_FETCH", false},
-                                                                      {"P_LOCK_RD", false},
-                                                                      {"P_LOCK_WR", false},
-                                                                      {"BOFF", true}}};
+    constexpr std::array<std::pair<std::string_view, bool>, 11> names{{{"R", false},
+                                                                       {"W", true},
+                                                                       {"READ", false},
+                                                                       {"WRITE", true},
+                                                                       {"IFETCH", false},
+                                                                       {"P_MEM_RD", false},
+                                                                       {"P_MEM_WR", true},
+                                                                       {"P_FETCH", false},
+                                                                       {"P_LOCK_RD", false},
+                                                                       {"P_LOCK_WR", false},
+                                                                       {"BOFF", true}}};
     const auto upper = [](char byte) { return byte >= 'a' && byte <= 'z' ? byte - 32 : byte; };
     for (const auto& [name, is_write] : names) {
       if (std::ranges::equal(word, name, {}, upper)) {
@@ -91,7 +196,14 @@ class trace_reader {
     lines_.refuse("the operation ", detail::excerpt(word), " is neither READ nor WRITE");
   }
 
+  std::string name_;
   detail::line_reader lines_;
+  int base_;  ///< Or 0, while it is not known.
+  bool are_decimals_aligned_ = true;
+  bool are_hexadecimals_aligned_ = true;
+  std::deque<entry> ahead_;
+  std::optional<bool> has_cycles_;
+  std::uint64_t last_cycle_ = 0;
 };
 
 }  // namespace memwall::io
