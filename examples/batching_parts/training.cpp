@@ -162,7 +162,8 @@ std::vector<policy> all_policies(const policy_settings& settings) {
           std::string{rises ? "itrs-rising" : "itrs-falling"} + (normalise ? "" : "-raw"),
           2 * largest,
           batching::entropy_size{
-              .smallest = smallest, .largest = largest, .trend = trend, .normalise = normalise}));
+              .smallest = smallest, .largest = largest, .trend = trend, .normalise = normalise},
+          mw::sampling::byte_entropy{{.smoothing = 0.5}}));
     }
   }
   all.push_back(policy_of("surprisal", 0, batching::static_size{surprisal_size}, sampler));

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
 #include <memwall/sampling.hpp>
 #include <numbers>
+#include <ranges>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -34,6 +36,49 @@ TEST_CASE("entropy equals a plain histogram's, on noise, runs and any cuts") {
   }
 }
 
+TEST_CASE("by default, short and constant inputs have a plain histogram's entropy") {
+  std::vector<std::uint8_t> data(GENERATE(0U, 1U, 2U, 100U), 7);
+  data.resize(data.size() + GENERATE(0U, 1U), 200);
+  const double plain = data.empty() ? 0 : plain_entropy(data);
+  const auto check = [&](auto policy, double margin) {
+    const auto bits_with = [&](auto alphabet) {
+      sampling::entropy_estimator entropy{policy, alphabet};
+      entropy.add(data);
+      return entropy.bits();
+    };
+    for (const double bits :
+         {bits_with(sampling::byte_symbols{}), bits_with(sampling::integer_symbols{}),
+          bits_with(sampling::quantised{0, 256, 1000})}) {
+      CHECK_THAT(bits, WithinAbs(plain, plain == 0 ? 0 : margin));
+    }
+  };
+  check(sampling::smoothed{}, 1e-12);
+  check(sampling::sliding_window{}, 1e-12);
+  check(sampling::decayed{}, 1e-4);
+  check(sampling::miller_madow{}, 0.73 / std::max(static_cast<double>(data.size()), 1.0));
+}
+
+TEST_CASE("a literal's last NUL is no value, and packed bools are values") {
+  const auto bits_of = [](auto&& values) {
+    sampling::byte_entropy entropy;
+    entropy.add(values);
+    return entropy.bits();
+  };
+  CHECK(bits_of("aaaa") == 0);
+  CHECK_THAT(bits_of("abcd"), WithinRel(2.0, 1e-12));
+  CHECK_THAT(bits_of(std::vector{true, false}), WithinRel(1.0, 1e-12));
+}
+
+TEST_CASE("a number on the edge of a bin lies in the bin that starts there") {
+  for (std::size_t bins = 1; bins < 200; ++bins) {
+    const sampling::quantised symbols{0, static_cast<double>(bins), bins};
+    const auto numbers = std::views::iota(std::size_t{0}, bins);
+    REQUIRE(std::ranges::all_of(
+        numbers, [&](std::size_t edge) { return symbols(static_cast<double>(edge)) == edge; }));
+  }
+  CHECK(sampling::quantised{0, 1e308, 1000}(0.5005e308) == 500);
+}
+
 TEST_CASE("one odd byte anywhere in a run is counted") {
   const auto set = each_width();
   for (std::size_t odd = 0; odd < 128; ++odd) {
@@ -58,7 +103,7 @@ TEST_CASE("counts go on past 2^32, and clear forgets them") {
   CHECK(entropy.bits() == 0);
   entropy.add(std::string_view{"abcdabcd"});
   CHECK_THAT(entropy.bits(), WithinRel(2.0, 1e-12));
-  CHECK_THAT(sampling::byte_entropy{}.bits(), WithinRel(8.0, 1e-12));
+  CHECK_THAT(sampling::byte_entropy{{0.5}}.bits(), WithinRel(8.0, 1e-12));
 }
 
 TEST_CASE("Miller-Madow adds its term, and is nearer the truth on short samples") {

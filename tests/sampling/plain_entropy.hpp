@@ -7,7 +7,7 @@
 
 namespace support {
 
-inline double plain_entropy(std::span<const std::uint8_t> data, double smoothing = 0.5) {
+inline double plain_entropy(std::span<const std::uint8_t> data, double smoothing = 0) {
   std::array<double, 256> counts{};
   for (const std::uint8_t value : data) {
     ++counts[value];

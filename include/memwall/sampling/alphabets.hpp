@@ -54,7 +54,7 @@ class quantised {
  public:
   quantised(double low, double high, std::size_t bins)
       : low_{low}, width_{high - low}, bins_{bins} {
-    memwall::detail::require_within("quantised: bins", bins, 1, std::size_t{1} << 24);
+    memwall::detail::require_within("quantised: bins", bins, 1, most_bins);
     if (!memwall::detail::is_finite_and_positive(width_)) {
       memwall::detail::fail("quantised: the range is from ", low, " to ", high,
                             "; it must be finite, and rise");
@@ -67,11 +67,15 @@ class quantised {
     if (!memwall::detail::is_finite(value)) {
       memwall::detail::fail("quantised: a value is ", value, "; it must be finite");
     }
-    const double share = std::clamp((value - low_) / width_, 0.0, 1.0);
-    return std::min(static_cast<std::size_t>(share * static_cast<double>(bins_)), bins_ - 1);
+    // Multiplied first, so that a value on an edge stays on it; and scaled, so as not to overflow.
+    const double scaled =
+        std::clamp(value - low_, 0.0, width_) * (static_cast<double>(bins_) / most_bins);
+    return std::min(static_cast<std::size_t>(scaled / width_ * most_bins), bins_ - 1);
   }
 
  private:
+  static constexpr std::size_t most_bins = std::size_t{1} << 24;
+
   double low_;
   double width_;
   std::size_t bins_;

@@ -7,6 +7,8 @@
 #include <memwall/simd/dispatch.hpp>
 #include <ranges>
 #include <span>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace memwall::sampling {
@@ -34,20 +36,17 @@ class entropy_estimator {
     counts_.add(symbols_(value));
   }
 
-  /// After an error, the values before the bad one have been added.
+  /// After an error, the values before the bad one have been added. The NUL that ends a string
+  /// literal is no value.
   template <std::ranges::input_range Values>
-    requires(alphabet_for<Alphabet, std::ranges::range_reference_t<Values>> &&
+    requires(alphabet_for<Alphabet, const std::ranges::range_value_t<Values>&> &&
              !alphabet_for<Alphabet, const Values&>)
   void add(Values&& values) {
-    if constexpr (std::same_as<Alphabet, byte_symbols> &&
-                  std::same_as<histogram, detail::whole_histogram> &&
-                  std::ranges::contiguous_range<Values> && std::ranges::sized_range<Values>) {
-      counts_.add_bytes(set_, {reinterpret_cast<const unsigned char*>(std::ranges::data(values)),
-                               static_cast<std::size_t>(std::ranges::size(values))});
+    if constexpr (std::same_as<std::remove_extent_t<std::remove_reference_t<Values>>, const char>) {
+      const std::string_view all{std::ranges::data(values), std::ranges::size(values)};
+      add_all(all.find('\0') == all.size() - 1 ? all.substr(0, all.size() - 1) : all);
     } else {
-      for (auto&& value : values) {
-        counts_.add(symbols_(value));
-      }
+      add_all(values);
     }
   }
 
@@ -66,6 +65,20 @@ class entropy_estimator {
   friend Alphabet& detail_alphabet_of(entropy_estimator& whole) noexcept { return whole.symbols_; }
 
  private:
+  template <class Values>
+  void add_all(Values&& values) {
+    if constexpr (std::same_as<Alphabet, byte_symbols> &&
+                  std::same_as<histogram, detail::whole_histogram> &&
+                  std::ranges::contiguous_range<Values> && std::ranges::sized_range<Values>) {
+      counts_.add_bytes(set_, {reinterpret_cast<const unsigned char*>(std::ranges::data(values)),
+                               static_cast<std::size_t>(std::ranges::size(values))});
+    } else {
+      for (const std::ranges::range_value_t<Values>& value : values) {
+        counts_.add(symbols_(value));
+      }
+    }
+  }
+
   Policy policy_;
   Alphabet first_symbols_;
   Alphabet symbols_;

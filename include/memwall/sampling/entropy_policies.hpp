@@ -15,11 +15,11 @@ concept entropy_policy = requires(const Policy& policy, std::size_t symbol) {
   { policy.forgets } -> std::convertible_to<bool>;
 };
 
-/// The plug-in estimate, with `smoothing` added to the count of every symbol. The default is
-/// Krichevsky and Trofimov's.
+/// The plug-in estimate, with `smoothing` added to the count of every symbol. With none it is the
+/// entropy of the plain histogram. Any more pulls a short sample towards the uniform.
 struct smoothed {
   static constexpr bool forgets = false;
-  double smoothing = 0.5;
+  double smoothing = 0;
 
   [[nodiscard]] detail::whole_histogram start() const {
     detail::require_within("smoothed: smoothing", smoothing, 0, 1e100);
