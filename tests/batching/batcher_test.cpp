@@ -231,3 +231,58 @@ TEST_CASE("bad settings are refused by name") {
   CHECK_THAT(refusal([&, passing = std::list{1, 2}] { return shuffler.batches(passing); }),
              says("shuffle needs"));
 }
+
+TEST_CASE("a batcher needs no arguments, and no name") {
+  const std::vector<std::uint64_t> stream(300, 7);
+  struct trainer {
+    batching::batcher<> batcher;
+  } whole{};
+  batching::batcher named{};
+  CHECK(ids_of(named.batches(stream)).size() == 300);
+  CHECK(ids_of(whole.batcher.batches(stream)).size() == 300);
+  auto pass = batching::batcher{}.batches(stream);
+  CHECK(ids_of(std::move(pass)).size() == 300);
+}
+
+TEST_CASE("move-only items are moved out of a container that is given up, and of no other") {
+  using pointers = std::vector<std::unique_ptr<std::uint64_t>>;
+  static_assert(!batching::item_stream<pointers&> &&
+                !batching::item_stream<std::span<pointers::value_type>>);
+  const auto numbered = [] {
+    pointers all;
+    while (all.size() < 40) {
+      all.push_back(std::make_unique<std::uint64_t>(all.size()));
+    }
+    return all;
+  };
+  const auto whole_items = [](auto&& batches) {
+    std::size_t whole = 0;
+    for (const auto& batch : batches) {
+      for (std::size_t at = 0; at < batch.items.size(); ++at) {
+        whole += batch.items[at] && *batch.items[at] == batch.ids[at] ? 1U : 0U;
+      }
+    }
+    return whole;
+  };
+  batching::batcher half{{.window = 10},
+                         batching::static_size{5},
+                         batching::keyed_by{[](const auto& item) { return *item; }}};
+  CHECK(whole_items(half.batches(numbered())) == 20);
+  CHECK(whole_items(batching::batcher{{.shuffle = true}}.batches(numbered())) == 40);
+  pointers kept = numbered();
+  const std::ranges::subrange moving{std::move_iterator{kept.begin()},
+                                     std::move_iterator{kept.end()}};
+  CHECK(whole_items(half.batches(moving)) == 20);
+}
+
+TEST_CASE("packed bools make batches, at a byte each") {
+  std::vector<bool> flags(64);
+  std::fill_n(flags.begin(), 32, true);
+  traffic moved;
+  batching::batcher batcher{{}, sampling::byte_entropy{}, moved};
+  auto pass = batcher.batches(flags);
+  const auto& batch = *pass.begin();
+  CHECK(std::ranges::count(batch.items, true) == 32);
+  CHECK_THAT(batch.entropy.value_or(0), WithinRel(1.0, 1e-12));
+  CHECK(moved.total().read == 64_B);
+}

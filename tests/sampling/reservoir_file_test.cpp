@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <memory>
 #include <ranges>
+#include <span>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -98,4 +100,25 @@ TEST_CASE("a codec saves any item, and a file of another kind, or a damaged one,
       REQUIRE_THAT(refusal<file_error>(load), says("owners.reservoir"));
     }
   }
+}
+
+TEMPLATE_TEST_CASE("bools are shown, merged, saved and taken as numbers are", "", kind_l,
+                   kind_resizable, kind_weighted) {
+  const auto sample_of = []<class Item>(const std::vector<Item>& stream) {
+    auto sample = TestType::template make<Item>(20, random_engine{1, 0});
+    auto other = TestType::template make<Item>(20, random_engine{1, 1});
+    TestType::offer_all(sample, stream);
+    TestType::offer_all(other, stream);
+    sample.merge(other);
+    sampling::save_reservoir(sample, "bools.reservoir");
+    return sampling::load_reservoir<decltype(sample)>("bools.reservoir");
+  };
+  std::vector<std::uint8_t> numbers(100);
+  std::fill_n(numbers.begin(), 40, 1);
+  auto expected = sample_of(numbers);
+  auto flags = sample_of(std::vector<bool>(numbers.begin(), numbers.end()));
+  const std::span<const bool> shown = flags.items();
+  CHECK((shown.size() == 20 && std::ranges::equal(shown, expected.items())));
+  CHECK(std::ranges::equal(flags.take(7), expected.take(7), {}, [](bool item) { return +item; }));
+  CHECK(flags.items().empty());
 }

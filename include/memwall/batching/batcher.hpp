@@ -13,12 +13,12 @@
 
 namespace memwall::batching {
 
-/// An input range whose items can be copied out of it, or moved if it gives rvalues.
+/// An input range whose items can be copied out of it, or moved if it gives rvalues. A container of
+/// move-only items must be an rvalue.
 template <class Stream>
-concept item_stream =
-    std::ranges::input_range<Stream> && std::ranges::viewable_range<Stream> &&
-    std::movable<std::ranges::range_value_t<Stream>> &&
-    std::convertible_to<std::ranges::range_reference_t<Stream>, std::ranges::range_value_t<Stream>>;
+concept item_stream = std::ranges::input_range<Stream> && std::ranges::viewable_range<Stream> &&
+                      std::movable<std::ranges::range_value_t<Stream>> &&
+                      (detail::yields_items<Stream> || detail::gives_up_items<Stream>);
 
 /// Cuts streams into windows, and draws a batch from each. Its optional arguments come in any
 /// order: a size policy, a sampler, an estimator, a `keyed_by`, a `values_from`, and a ledger that
@@ -36,11 +36,15 @@ class batcher {
                           detail::picked<detail::is_part, detail::usual_part, Optional...>>;
 
  public:
+  batcher()
+    requires(sizeof...(Optional) == 0)
+      : batcher{options{}} {}
+
   template <class... Given>
     requires((std::same_as<std::remove_cvref_t<Given>, Optional> &&
               (!ledger<Optional> || std::is_lvalue_reference_v<Given>)) &&
              ...)
-  explicit batcher(const options& settings = {}, Given&&... optional)
+  explicit batcher(const options& settings, Given&&... optional)
       : maker_{settings,
                detail::copy_of<detail::is_size_policy, static_size>(optional...),
                detail::copy_of<detail::is_sampler, uniform>(optional...),
@@ -53,9 +57,13 @@ class batcher {
   /// it is meanwhile.
   template <item_stream Stream>
   [[nodiscard]] auto batches(Stream&& stream) & {
-    return detail::batch_view<pass<std::views::all_t<Stream>>,
-                              batch<std::ranges::range_value_t<Stream>>>{
-        std::in_place, *this, std::views::all(std::forward<Stream>(stream))};
+    return start_pass<batcher&, Stream>(*this, std::forward<Stream>(stream));
+  }
+
+  /// The same for a temporary batcher, which the view keeps.
+  template <item_stream Stream>
+  [[nodiscard]] auto batches(Stream&& stream) && {
+    return start_pass<batcher, Stream>(std::move(*this), std::forward<Stream>(stream));
   }
 
   /// Tells the policies the loss of each item of a batch, in its order.
@@ -66,22 +74,31 @@ class batcher {
   }
 
  private:
-  template <class Stream>
+  /// `Owner` is a batcher, or a reference to one.
+  template <class Owner, class Stream>
   class pass {
    public:
-    pass(batcher& owner, Stream stream)
-        : owner_{&owner},
-          source_{std::move(stream), owner.maker_.settings().shuffle, owner.maker_.engine()} {}
+    pass(Owner&& owner, Stream stream)
+        : owner_{std::forward<Owner>(owner)},
+          source_{std::move(stream), owner_.maker_.settings().shuffle, owner_.maker_.engine()} {}
 
     template <class Batch>
     bool read(Batch& made) {
-      return owner_->maker_.make(source_, made, *owner_->book_);
+      return owner_.maker_.make(source_, made, *owner_.book_);
     }
 
    private:
-    batcher* owner_;
+    Owner owner_;
     detail::source_for<Stream, maker::has_estimator || maker::has_key> source_;
   };
+
+  template <class Owner, class Stream>
+  static auto start_pass(Owner&& owner, Stream&& stream) {
+    auto items = detail::items_of(std::forward<Stream>(stream));
+    return detail::batch_view<pass<Owner, decltype(items)>,
+                              batch<std::ranges::range_value_t<Stream>>>{
+        std::in_place, std::forward<Owner>(owner), std::move(items)};
+  }
 
   maker maker_;
   std::remove_reference_t<decltype(memwall::detail::ledger_in(std::declval<Optional&>()...))>*

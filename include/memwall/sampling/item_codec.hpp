@@ -4,6 +4,7 @@
 #include <bit>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <memwall/core/detail/archive.hpp>
 #include <memwall/core/detail/byte_order.hpp>
 #include <memwall/core/error.hpp>
@@ -23,7 +24,7 @@ concept item_codec = requires(const Codec& codec, const Item& item, std::string_
   { codec.decode(bytes) } -> std::convertible_to<Item>;
 };
 
-/// The default codec, for a number, or for a string or vector of numbers. They are little-endian.
+/// The default codec, for a number or a bool, or a string or vector of them. It is little-endian.
 template <class Item>
 struct plain_codec {};
 
@@ -53,9 +54,22 @@ struct plain_codec<Number> {
   }
 };
 
+template <>
+struct plain_codec<bool> {
+  static std::string name() { return "bool"; }
+  static std::string encode(bool item) { return plain_codec<std::uint8_t>::encode(item ? 1 : 0); }
+
+  static bool decode(std::string_view bytes) {
+    const std::uint8_t byte = plain_codec<std::uint8_t>::decode(bytes);
+    memwall::detail::require_within("a bool", byte, 0, 1);
+    return byte == 1;
+  }
+};
+
 template <std::ranges::forward_range List>
-  requires memwall::detail::archivable<std::ranges::range_value_t<List>> &&
-           requires(List list, std::ranges::range_value_t<List> number) { list.push_back(number); }
+  requires(memwall::detail::archivable<std::ranges::range_value_t<List>> ||
+           std::same_as<std::ranges::range_value_t<List>, bool>) &&
+          requires(List list, std::ranges::range_value_t<List> number) { list.push_back(number); }
 struct plain_codec<List> {
  private:
   using number = std::ranges::range_value_t<List>;

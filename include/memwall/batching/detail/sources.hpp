@@ -3,6 +3,7 @@
 // One pass over a stream. A source has `advance()` to the next item, its `position()` and `item()`,
 // its `size()` or else 0, and `fetch(handle)`, for the handles that a reservoir ends with.
 
+#include <concepts>
 #include <cstddef>
 #include <memwall/batching/detail/permutation.hpp>
 #include <memwall/core/error.hpp>
@@ -13,6 +14,40 @@
 #include <utility>
 
 namespace memwall::batching::detail {
+
+template <class Stream>
+concept yields_items =
+    std::convertible_to<std::ranges::range_reference_t<Stream>, std::ranges::range_value_t<Stream>>;
+
+/// A container that was passed as an rvalue. A view's items are still their owner's.
+template <class Stream>
+concept gives_up_items =
+    !std::is_lvalue_reference_v<Stream> && !std::ranges::view<std::remove_cvref_t<Stream>> &&
+    std::same_as<std::ranges::range_reference_t<Stream>, std::ranges::range_value_t<Stream>&>;
+
+struct as_rvalue {
+  template <class Item>
+  Item&& operator()(Item& item) const noexcept {
+    return std::move(item);
+  }
+};
+
+struct as_bool {
+  bool operator()(bool item) const noexcept { return item; }
+};
+
+/// A view from which a source can make items: moved where they cannot be copied, and whole where
+/// `std::vector<bool>` gives a stand-in.
+template <class Stream>
+auto items_of(Stream&& stream) {
+  if constexpr (!yields_items<Stream>) {
+    return std::views::transform(std::forward<Stream>(stream), as_rvalue{});
+  } else if constexpr (std::same_as<std::ranges::range_value_t<Stream>, bool>) {
+    return std::views::transform(std::forward<Stream>(stream), as_bool{});
+  } else {
+    return std::views::all(std::forward<Stream>(stream));
+  }
+}
 
 /// A reservoir holds positions, so an item that is not drawn need never be read. But if every item
 /// `IsScanned`, and the stream makes it anew at each reading, the reservoir holds what was scanned.

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <limits>
 #include <memwall/sampling/detail/selection.hpp>
+#include <memwall/sampling/detail/slots.hpp>
 #include <ranges>
 #include <span>
 #include <type_traits>
@@ -51,11 +52,12 @@ class basic_reservoir {
   [[nodiscard]] std::vector<Item> take(std::size_t count) {
     require_within("reservoir::take: count", count, 0, capacity());
     sort_by_key();
-    items_.erase(items_.begin() + static_cast<std::ptrdiff_t>(std::min(count, items_.size())),
-                 items_.end());
+    std::vector<Item> taken = as_vector(std::exchange(items_, {}));
+    taken.erase(taken.begin() + static_cast<std::ptrdiff_t>(std::min(count, taken.size())),
+                taken.end());
     rule_.forget();
     rule_.resume();
-    return std::exchange(items_, {});
+    return taken;
   }
   [[nodiscard]] std::vector<Item> take() { return take(capacity()); }
 
@@ -91,10 +93,8 @@ class basic_reservoir {
 
   friend Rule& detail_rule_of(basic_reservoir& whole) noexcept { return whole.rule_; }
   friend const Rule& detail_rule_of(const basic_reservoir& whole) noexcept { return whole.rule_; }
-  friend std::vector<Item>& detail_slots_of(basic_reservoir& whole) noexcept {
-    return whole.items_;
-  }
-  friend const std::vector<Item>& detail_slots_of(const basic_reservoir& whole) noexcept {
+  friend slots<Item>& detail_slots_of(basic_reservoir& whole) noexcept { return whole.items_; }
+  friend const slots<Item>& detail_slots_of(const basic_reservoir& whole) noexcept {
     return whole.items_;
   }
 
@@ -141,7 +141,7 @@ class basic_reservoir {
   /// Keeps the items of least key, in rising order.
   void arrange() {
     std::vector<keyed_slot>& keys = rule_.keys;
-    std::vector<Item> sorted;
+    slots<Item> sorted;
     sorted.reserve(std::min(keys.size(), capacity()));
     std::ranges::sort(keys, std::less{});
     keys.resize(std::min(keys.size(), capacity()));
@@ -153,7 +153,7 @@ class basic_reservoir {
   }
 
   Rule rule_;
-  std::vector<Item> items_;
+  slots<Item> items_;
 };
 
 }  // namespace memwall::sampling::detail
