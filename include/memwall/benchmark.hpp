@@ -4,13 +4,52 @@
 
 #include <benchmark/benchmark.h>
 
+#include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <memwall/hardware/cost_model.hpp>
 #include <memwall/hardware/machine.hpp>
 #include <memwall/hardware/traffic.hpp>
 #include <string>
 
 namespace memwall {
+namespace detail {
+
+// Google Benchmark divides a counter by time only as a rate. It prints a rate with "/s", and each
+// of its versions counts the threads in that time differently. So the time is read from its timer,
+// which is private: an explicit instantiation may name a private member.
+
+using timer_member = benchmark::internal::ThreadTimer* const benchmark::State::*;
+timer_member timer_of_state();
+
+template <timer_member Member>
+struct timer_access {
+  friend timer_member timer_of_state() { return Member; }
+};
+template struct timer_access<&benchmark::State::timer_>;
+
+/// The seconds that an iteration took on this thread: those that the benchmark set by hand, or else
+/// those that elapsed while its timer ran.
+inline seconds iteration_time(benchmark::State& state) {
+  struct timer {  // As in its src/thread_timer.h, which is not installed.
+    double flags, real_start, cpu_start, real, cpu, manual;
+  };
+  const auto read = [&] {
+    timer copy{};
+    std::memcpy(&copy, static_cast<const void*>(state.*timer_of_state()), sizeof copy);
+    return copy;
+  };
+  const timer used = read();
+  state.SetIterationTime(1);
+  const bool is_laid_out_so = std::abs(read().manual - used.manual - 1) < 1e-6;
+  state.SetIterationTime(-1);
+  if (!is_laid_out_so) {
+    fail("set_counters: this Google Benchmark's timer cannot be read; pass the measured time");
+  }
+  return seconds{used.manual > 0 ? used.manual : used.real} / state.iterations();
+}
+
+}  // namespace detail
 
 /// Sets counters from what one iteration moves. Call it after the loop.
 ///
@@ -18,8 +57,8 @@ namespace memwall {
 ///   modelled_joules  by `model`
 ///   roofline_share   the roofline's modelled time over the measured time
 ///
-/// `measured` is that of one iteration. If it is 0, the benchmark's own timer is used, and Google
-/// Benchmark prints a "/s" after the share that means nothing.
+/// `measured` is that of one iteration. If it is 0, the benchmark's own timer is used. With several
+/// threads, each counter is the mean of theirs.
 template <cost_model Model = roofline>
 void set_counters(benchmark::State& state, const machine& host, const traffic& moved,
                   seconds measured = {}, const Model& model = {}) {
@@ -39,11 +78,12 @@ void set_counters(benchmark::State& state, const machine& host, const traffic& m
     }
   }
   state.counters["modelled_joules"] = {model(host, moved).energy.count(), Counter::kAvgThreads};
+  if (measured.count() == 0 && state.iterations() > 0) {  // A skipped benchmark has none.
+    measured = memwall::detail::iteration_time(state);
+  }
   const seconds bound = roofline{}(host, moved).time;
-  state.counters["roofline_share"] =
-      measured.count() > 0
-          ? Counter{bound / measured, Counter::kAvgThreads}
-          : Counter{bound.count() / state.threads(), Counter::kIsIterationInvariantRate};
+  state.counters["roofline_share"] = {measured.count() > 0 ? bound / measured : 0,
+                                      Counter::kAvgThreads};
 }
 
 }  // namespace memwall

@@ -1,5 +1,6 @@
 #include <memwall/benchmark.hpp>
 #include <memwall/hardware.hpp>
+#include <string>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -18,9 +19,13 @@ constexpr auto chip =
 
 struct last_run : benchmark::BenchmarkReporter {
   bool ReportContext(const Context& /*context*/) override { return true; }
-  void ReportRuns(const std::vector<Run>& runs) override { counters = runs.back().counters; }
+  void ReportRuns(const std::vector<Run>& runs) override {
+    counters = runs.back().counters;
+    iteration_seconds = runs.back().GetAdjustedRealTime() / 1e9;
+  }
 
   benchmark::UserCounters counters;
+  double iteration_seconds = 0;
 };
 
 /// Each iteration is said to take 4 us. The argument is the time to pass on, in us.
@@ -34,17 +39,37 @@ void kernel(benchmark::State& state) {
   moved.read(mw::place::in_working_set(2_MiB), 1000_B);
   mw::set_counters(state, chip, moved, 1_us * state.range(0));
 }
-BENCHMARK(kernel)->Arg(0)->Arg(2)->Iterations(10)->UseManualTime();
+BENCHMARK(kernel)->Arg(0)->Arg(2)->Iterations(10)->UseManualTime()->Threads(1)->Threads(3);
+
+void self_timed(benchmark::State& state) {
+  while (state.KeepRunning()) {
+    benchmark::ClobberMemory();
+  }
+  mw::traffic moved;
+  moved.read(mw::place::at_level(0), 1000_B);
+  mw::set_counters(state, chip, moved);
+}
+BENCHMARK(self_timed)->Iterations(10'000);
 
 }  // namespace
 
 TEST_CASE("a ledger and a machine become counters of one iteration") {
   const bool is_timed_apart = GENERATE(false, true);
+  const std::string name = std::string{is_timed_apart ? "kernel/2" : "kernel/0"} +
+                           GENERATE(".*threads:1", ".*threads:3");
+  CAPTURE(name);
   last_run run;
-  REQUIRE(benchmark::RunSpecifiedBenchmarks(&run, is_timed_apart ? "kernel/2" : "kernel/0") == 1);
+  REQUIRE(benchmark::RunSpecifiedBenchmarks(&run, name) == 1);
+  CHECK((run.counters["roofline_share"].flags & benchmark::Counter::kIsRate) == 0);
   CHECK(run.counters.size() == 4);
   CHECK(run.counters["near_bytes"].value == 500);
   CHECK(run.counters["level2_bytes"].value == 1000);
   CHECK_THAT(run.counters["modelled_joules"].value, WithinRel(1500 * 8e-12, 1e-9));
   CHECK_THAT(run.counters["roofline_share"].value, WithinRel(is_timed_apart ? 0.5 : 0.25, 1e-9));
+}
+
+TEST_CASE("by default the share is of the time that the benchmark itself reports") {
+  last_run run;
+  REQUIRE(benchmark::RunSpecifiedBenchmarks(&run, "self_timed") == 1);
+  CHECK_THAT(run.counters["roofline_share"].value, WithinRel(1e-6 / run.iteration_seconds, 1e-9));
 }
