@@ -7,6 +7,7 @@
 #include "pebbling/exhaustive.hpp"
 #include "pebbling/verified.hpp"
 #include "support/allocations.hpp"
+#include "support/longer_machines.hpp"
 #include "support/widths.hpp"
 
 using namespace memwall;
@@ -226,6 +227,34 @@ TEST_CASE("a chain's curve falls with each slot") {
   CHECK(with_disk.back() == pebbling::curve_point{2, 605});
 }
 
+TEST_CASE("a curve has the costs of schedules that are too long to count") {
+  constexpr std::uint64_t steps = 1ULL << 60;
+  constexpr double one_slot = 0x1p119;  // About steps^2 / 2.
+  const auto curve = pebbling::cost_curve(chain{steps, {{40}}});
+  REQUIRE(curve.size() == 40);
+  CHECK(pebbling::cost_curve(chain{steps, {{9}, {1}}}).back().cost == curve[9].cost);
+  CHECK_THAT(curve[0].cost, WithinRel(one_slot, 1e-12));
+  CHECK_THAT(curve[1].cost, WithinRel(0x1p90 * std::sqrt(8.0) / 3, 1e-6));
+  CHECK_THAT(pebbling::cost_curve(chain{steps, {{1, 5, 5}}}).at(0).cost,
+             WithinRel(one_slot, 1e-12));
+  for (const pebbling::tier one : {pebbling::tier{1, 5, 3}, {4, 0, 3}}) {
+    const chain problem{30, {one}, 2, 7};
+    CHECK(pebbling::cost_curve(problem).back().cost ==
+          pebbling::verify(problem, pebbling::plan(problem)).cost);
+  }
+}
+
+TEST_CASE("a report that would overflow a ledger is refused, and adds nothing") {
+  const auto actions = pebbling::plan(chain{1ULL << 40, {{40}}});
+  const auto moves = pebbling::plan(pebbling::game{.length = 1ULL << 40, .red = unlimited});
+  traffic moved;
+  for (const pebbling::workload work : {pebbling::workload{0, 1_GiB}, {0, 8_B, 1ULL << 30}}) {
+    CHECK_THAT(refusal([&] { pebbling::report(actions, work, moved); }), says("fewer than 2^64"));
+    CHECK_THAT(refusal([&] { pebbling::report(moves, work, moved); }), says("fewer than 2^64"));
+  }
+  CHECK(moved.total() == tally{});
+}
+
 TEST_CASE("the online planner is legal wherever it stops, and near the offline optimum") {
   for (const std::uint64_t slots : {1U, 2U, 4U, 9U}) {
     pebbling::online_planner planner{slots};
@@ -272,6 +301,18 @@ TEST_CASE("a machine gives the costs, for time or for energy") {
   CHECK((rules.red == 4 && rules.compute == 2060 && rules.store == 26'000));
   CHECK_THAT(refusal([&] { return pebbling::chain_on({9, 2_MiB}, chip, pebbling::least_time); }),
              says("no level of this machine holds"));
+}
+
+TEST_CASE("a disk or a link takes no checkpoint that fits memory, and a link none at all") {
+  const machine base = make_machine(presets::sram(4_KiB), presets::hbm2);
+  const pebbling::workload work{.steps = 50, .state_size = 1_KiB};
+  for (const machine& longer : longer_machines(base)) {
+    CHECK(pebbling::plan(work, longer, pebbling::least_time).cost() ==
+          pebbling::plan(work, base, pebbling::least_time).cost());
+    CHECK_THAT(
+        refusal([&] { return pebbling::game_on({5000, 1_GiB}, longer, pebbling::least_time); }),
+        says("no level after level 1"));
+  }
 }
 
 TEST_CASE("a chain that cannot be planned is refused by name") {

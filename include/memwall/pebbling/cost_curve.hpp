@@ -36,6 +36,21 @@ inline std::uint64_t next_amount(std::uint64_t amount, std::uint64_t most) {
                         : std::min(amount + std::max<std::uint64_t>(amount / 32, 1), most);
 }
 
+/// Where a formula gives the cost, no schedule is made: one might have too many steps to count.
+inline double optimal_cost(effort& run, const chain& problem) {
+  check(run.caller, problem);
+  const std::vector<ranked_tier> tiers = rank_tiers(problem);
+  const auto joins_pool = [&](const ranked_tier& one) {
+    return one.read == tiers[0].read && one.is_binomial_alone();
+  };
+  const bool has_one_slot = tiers.size() == 1 && tiers[0].slots == 1 && !tiers[0].holds_tapes;
+  const bool is_binomial =
+      has_one_slot || (!tiers.empty() && std::ranges::all_of(tiers, joins_pool));
+  return is_binomial
+             ? least_cost(chain{problem.steps, problem.tiers, problem.forward, problem.backward})
+             : plan_chain(run, problem).cost;
+}
+
 }  // namespace detail
 
 /// Against red pebbles.
@@ -63,7 +78,7 @@ template <detail::plan_argument... Optional>
 std::vector<curve_point> cost_curve(const chain& problem, Optional&&... optional) {
   using namespace detail;
   effort run{"pebbling::cost_curve", optional...};
-  const double fullest = plan_chain(run, problem).cost;
+  const double fullest = optimal_cost(run, problem);
   if (problem.steps < 2) {
     return {{0, fullest}};
   }
@@ -73,7 +88,7 @@ std::vector<curve_point> cost_curve(const chain& problem, Optional&&... optional
   slots = 0;
   std::vector<curve_point> points;
   for (slots = total_slots(fewer) == 0 ? 1 : 0; slots <= most; slots = next_amount(slots, most)) {
-    extend(points, {slots, slots == most ? fullest : plan_chain(run, fewer).cost});
+    extend(points, {slots, slots == most ? fullest : optimal_cost(run, fewer)});
   }
   return points;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memwall/hardware/cost_model.hpp>
 #include <memwall/hardware/ledger.hpp>
 #include <memwall/hardware/machine.hpp>
@@ -73,6 +74,20 @@ class machine_prices {
   std::size_t home_ = 0;
 };
 
+/// For a ledger, whose counts have 64 bits.
+inline std::uint64_t reportable(wide_count count, const char* what) {
+  if (count > std::numeric_limits<std::uint64_t>::max()) {
+    fail("pebbling::report: the schedule has ", static_cast<double>(count), " ", what,
+         "; a ledger counts fewer than 2^64");
+  }
+  return static_cast<std::uint64_t>(count);
+}
+
+inline std::uint64_t operations_of(const workload& work, wide_count forward, wide_count backward) {
+  return reportable((forward * work.forward_operations) + (backward * work.backward_operations),
+                    "operations");
+}
+
 }  // namespace detail
 
 /// Tier i is one instance of level i, and a network has no slots. The working state takes its own
@@ -124,6 +139,13 @@ void report(const schedule& actions, const workload& work, Ledger&& book) {
     detail::fail("pebbling::report: the schedule is for unequal layers; it must be for a chain");
   }
   const bytes size = work.state_size;
+  detail::wide_count copies = actions.forward_steps() + actions.steps();
+  for (const tier_use& used : actions.tiers()) {
+    copies += used.writes + used.reads;
+  }
+  detail::reportable(copies * size.count(), "bytes to read");
+  const std::uint64_t operations =
+      detail::operations_of(work, actions.forward_steps(), actions.steps());
   const place home = place::in_working_set(size);
   const auto copy = [&](place from, place to, std::uint64_t count) {
     if (count > 0) {
@@ -138,9 +160,7 @@ void report(const schedule& actions, const workload& work, Ledger&& book) {
     copy(home, slots, used.writes);
     copy(slots, home, used.reads);
   }
-  book.compute(memwall::detail::host_processor,
-               (actions.forward_steps() * work.forward_operations) +
-                   (actions.steps() * work.backward_operations));
+  book.compute(memwall::detail::host_processor, operations);
 }
 
 /// Red pebbles lie at the level that holds them all, and blue ones at the level that holds the
@@ -155,14 +175,15 @@ void report(const game_schedule& moves, const workload& work, Ledger&& book) {
   const std::uint64_t stores = moves.count(move_kind::store);
   const std::uint64_t loads = moves.count(move_kind::load);
   const std::uint64_t red_reads = computes + stores + nodes + detail::edges_in(moves.rules());
+  detail::reportable(detail::wide_count{red_reads + loads} * size.count(), "bytes to read");
+  const std::uint64_t operations = detail::operations_of(work, computes, nodes);
   book.read(red, size * red_reads, red_reads);
   book.write(red, size * (computes + loads), computes + loads);
   if (stores > 0) {
     book.write(blue, size * stores, stores);
     book.read(blue, size * loads, loads);
   }
-  book.compute(memwall::detail::host_processor,
-               (computes * work.forward_operations) + (nodes * work.backward_operations));
+  book.compute(memwall::detail::host_processor, operations);
 }
 
 }  // namespace memwall::pebbling
