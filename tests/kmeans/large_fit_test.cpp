@@ -7,6 +7,7 @@
 #include <memwall/kmeans/fit.hpp>
 #include <memwall/kmeans/fit_chunks.hpp>
 #include <memwall/kmeans/predict.hpp>
+#include <memwall/mpi/link.hpp>
 #include <numeric>
 #include <span>
 #include <string>
@@ -91,6 +92,9 @@ TEST_CASE("the default assigner keeps fewer bounds on a machine whose memory is 
   core.compute = presets::fp32_7nm(operations_per_second{1e11});
   CHECK(bytes_held(make_machine(core, slow)) + (sample_size * 200) <
         bytes_held(make_machine(core, presets::hbm2e)));
+  // A link as slow as that memory is not memory.
+  CHECK(bytes_held(make_machine(core, slow)) + (sample_size * 200) <
+        bytes_held(make_machine(core, presets::hbm2e, mpi::link(slow.read))));
 }
 
 TEST_CASE("chunks give the centroids of a fit in memory") {
