@@ -37,6 +37,7 @@ TEST_CASE("Ramulator's traces have no cycles") {
 
 TEST_CASE("addresses with no 0x are read in the base that the trace shows") {
   CHECK(requests_in("0 R\n64 R\n4096 W") == "0 r 0;64 r 0;4096 w 0;");
+  CHECK(requests_in("4160 R\n8320 R") == "4160 r 0;8320 r 0;");
   CHECK(requests_in("40 R\n0x10 W\nc0 R\n100 R") == "64 r 0;16 w 0;192 r 0;256 r 0;");
   CHECK(requests_in("10 R\n18446744073709551615 R") == "10 r 0;18446744073709551615 r 0;");
   CHECK(requests_in("0 R\n0x40 R\n8 R") == "0 r 0;64 r 0;8 r 0;");

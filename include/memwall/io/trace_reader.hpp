@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -72,10 +73,10 @@ class trace_reader {
     }
   };
 
-  /// Whether the addresses all start a burst only as decimals, as 64, 128 and 192 do. The converse
-  /// shows nothing: 1000 and 2000 do so only as hexadecimals, but are round decimals too.
+  /// Whether the addresses all start bursts as decimals, and are less aligned as hexadecimals, as
+  /// 64 and 128 are. The converse shows nothing: 1000 and 2000 are round decimals too.
   [[nodiscard]] bool suggests_decimal() const noexcept {
-    return are_decimals_aligned_ && !are_hexadecimals_aligned_;
+    return decimal_bits_ % 32 == 0 && std::countr_zero(decimal_bits_) > std::countr_zero(hex_bits_);
   }
 
   /// Reads ahead from an address that needs the base.
@@ -140,9 +141,8 @@ class trace_reader {
       const auto as_decimal = number_in(word, 10);
       const auto as_hex = number_in(word, 16);
       if (as_decimal && as_hex) {
-        constexpr std::uint64_t least_burst = 32;
-        are_decimals_aligned_ = are_decimals_aligned_ && *as_decimal % least_burst == 0;
-        are_hexadecimals_aligned_ = are_hexadecimals_aligned_ && *as_hex % least_burst == 0;
+        decimal_bits_ |= *as_decimal;
+        hex_bits_ |= *as_hex;
         return {*as_decimal, *as_hex};
       }
       base = base_ = as_decimal ? 10 : 16;
@@ -198,9 +198,9 @@ class trace_reader {
 
   std::string name_;
   detail::line_reader lines_;
-  int base_;  ///< Or 0, while it is not known.
-  bool are_decimals_aligned_ = true;
-  bool are_hexadecimals_aligned_ = true;
+  int base_;                        ///< Or 0, while it is not known.
+  std::uint64_t decimal_bits_ = 0;  ///< The union of the addresses that either base reads.
+  std::uint64_t hex_bits_ = 0;
   std::deque<entry> ahead_;
   std::optional<bool> has_cycles_;
   std::uint64_t last_cycle_ = 0;
