@@ -117,7 +117,7 @@ void wave(benchmark::State& state) {
   sweep(mw::place::in_working_set(field * 7), 9 * steps, 4 * steps);
   const std::uint64_t copies = 2 * (actions.tiers()[0].writes + actions.tiers()[0].reads);
   sweep(mw::place::in_working_set(field * 13), copies, copies);
-  sweep(mw::place::at_level(probed().size() - 1), 2 * actions.tiers()[1].reads,
+  sweep(mw::place::at_level(probed().main_memory() + 1), 2 * actions.tiers()[1].reads,
         2 * actions.tiers()[1].writes);
   // Eigen, at plain -O2, takes two doubles at a time, and does not fuse. The probe's unit is wider.
   const std::uint64_t widening =

@@ -89,6 +89,8 @@ elseif(CASE STREQUAL probe)
   file(WRITE ${scratch}/use.cpp "#include \"probed.hpp\"
     static_assert(probed_machine.size() == ${levels} && probed_machine[0].compute);
     static_assert(probed_machine[0].capacity.count() == ${capacity} && ${capacity} == ${size} * 1024);
+    static_assert(probed_machine[probed_machine.main_memory()].name.view() == \"DRAM\");
+    static_assert(probed_machine[${levels} - 1].kind == memwall::level_kind::storage);
     static_assert(probed_machine[${levels} - 1].name.view() == \"disk\");")
   execute_process(COMMAND ${COMPILER} -std=c++20 -Wall -Wextra -Werror -fsyntax-only
                   -I${CMAKE_CURRENT_LIST_DIR}/../../include ${scratch}/use.cpp COMMAND_ERROR_IS_FATAL ANY)
