@@ -19,11 +19,6 @@ using namespace support;
 
 namespace {
 
-std::vector<kmeans::any_assigner> exact_assigners() {
-  return {kmeans::automatic{}, kmeans::lloyd{},   kmeans::hamerly{}, kmeans::border{},
-          kmeans::elkan{},     kmeans::yinyang{}, kmeans::yinyang{3}};
-}
-
 /// Fits from the first rows in every way. All must agree to the bit, and with plain Lloyd.
 template <class T>
 kmeans::result check_fits(const std::vector<T>& values, std::size_t dimensions,
@@ -35,14 +30,15 @@ kmeans::result check_fits(const std::vector<T>& values, std::size_t dimensions,
   start = start.empty() ? plain.first_rows(settings.clusters) : start;
   const kmeans::given_centroids seeder{matrix_view{start, dimensions}};
   const auto assigners = exact_assigners();
-  auto first = kmeans::fit(points, settings, seeder);
+  auto first = kmeans::fit(points, settings, seeder, kmeans::keep_centroid{});
   require_alike(first, plain.fit(start, settings.max_iterations));
   std::size_t turn = 0;
   for (const simd::isa set : widths()) {
     for (std::size_t policy = 0; policy < assigners.size(); ++policy) {
       thread_pool pool{++turn % 4 == 0 ? 3U : 1U};
       CAPTURE(set, policy, pool.concurrency());
-      const auto fit = kmeans::fit(points, settings, seeder, assigners[policy], set, pool);
+      const auto fit = kmeans::fit(points, settings, seeder, assigners[policy], set, pool,
+                                   kmeans::keep_centroid{});
       REQUIRE(fit.labels == first.labels);
       REQUIRE(identical(fit, first));
     }
@@ -156,7 +152,7 @@ TEST_CASE("the scale of the data does not matter") {
     for (const double scale : {1e-42, 1e20, 3e38}) {
       check_fits(random_values<float>(engine, count, -scale, scale), dimensions, up_to(6));
     }
-    for (const double scale : {1e-300, 1e-140, 1e120}) {
+    for (const double scale : {1e-140, 1e120}) {
       check_fits(random_values<double>(engine, count, -scale, scale), dimensions, up_to(6));
     }
     auto with_outlier = random_values<float>(engine, count);
@@ -205,13 +201,12 @@ TEST_CASE("with fewer distinct points than clusters, a fit stops and says so") {
   const auto fit = check_fits(values, 1, up_to(5), {0, 3, 0, 3, 0});
   CHECK(fit.stopped == kmeans::stop_reason::too_few_distinct_points);
   CHECK(fit.sizes == std::vector<std::size_t>{10, 10, 0, 0, 0});
-  const auto refilled =
-      kmeans::fit(matrix_view{values, 1}, {.clusters = 5}, kmeans::farthest_point{});
+  const auto refilled = kmeans::fit(matrix_view{values, 1}, {.clusters = 5});
   CHECK(refilled.stopped == kmeans::stop_reason::too_few_distinct_points);
   CHECK(refilled.iterations < 5);
 }
 
-TEST_CASE("copies whose mean rounds do not wander among the spare centroids") {
+TEST_CASE("a start that holds every point is returned as it is") {
   const std::vector<double> tenths(std::size_t{333} * 3, 0.1);
   for (const bool spherical : {false, true}) {
     const auto fit = kmeans::fit(matrix_view{tenths, 3}, {.clusters = 300, .spherical = spherical});

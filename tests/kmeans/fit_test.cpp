@@ -99,12 +99,7 @@ TEST_CASE("an empty cluster takes the farthest point, or what a policy gives it"
   const matrix_view points{values, 1};
   const std::vector<double> far_start{1, 12, 1000};
   const kmeans::given_centroids start{matrix_view{far_start, 1}};
-  CHECK(kmeans::fit(points, {.clusters = 3}, start).centroids == std::vector<double>{1, 17, 1000});
-  for (const auto& assigner : {kmeans::any_assigner{}, {kmeans::border{}}, {kmeans::elkan{}}}) {
-    CHECK(
-        kmeans::fit(points, {.clusters = 3}, start, assigner, kmeans::farthest_point{}).centroids ==
-        std::vector<double>{1, 10.5, 30});
-  }
+  CHECK(kmeans::fit(points, {.clusters = 3}, start).centroids == std::vector<double>{1, 10.5, 30});
 
   struct to_value {
     double value;

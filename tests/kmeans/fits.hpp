@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <memwall/kmeans/result.hpp>
+#include <functional>
+#include <memwall/kmeans/fit_chunks.hpp>
+#include <span>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -24,6 +26,25 @@ inline std::vector<float> blobs(std::size_t rows, std::size_t cols, std::size_t 
     values[at] += middles[at % middles.size()];
   }
   return values;
+}
+
+inline std::vector<memwall::kmeans::any_assigner> exact_assigners() {
+  namespace km = memwall::kmeans;
+  return {km::automatic{}, km::lloyd{},   km::hamerly{}, km::border{},
+          km::elkan{},     km::yinyang{}, km::yinyang{3}};
+}
+
+/// A source of chunks, of `rows` each. It refers to the points and the weights.
+template <class Element>
+auto in_chunks(memwall::matrix_view<Element> points, std::size_t rows,
+               std::span<const double> weights = {}) {
+  return std::function{[=](const memwall::kmeans::chunk_sink& sink) {
+    for (std::size_t first = 0; first < points.rows(); first += rows) {
+      const std::size_t count = std::min(rows, points.rows() - first);
+      sink(points.row_range(first, count),
+           weights.empty() ? weights : weights.subspan(first, count));
+    }
+  }};
 }
 
 inline bool identical(const memwall::kmeans::result& a, const memwall::kmeans::result& b) {

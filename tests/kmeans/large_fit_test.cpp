@@ -23,17 +23,6 @@ using namespace memwall;
 using namespace support;
 using kmeans::stop_reason;
 
-namespace {
-
-/// The sample, 700 rows at a time.
-void sample_in_chunks(const kmeans::chunk_sink& sink) {
-  for (std::size_t first = 0; first < sample_size; first += 700) {
-    sink(sample().row_range(first, std::min<std::size_t>(700, sample_size - first)));
-  }
-}
-
-}  // namespace
-
 TEST_CASE("a fit stays within its memory budget, and gives the same result") {
   constexpr std::size_t many = 20'000;
   const auto values = blobs(many, 128, 50, 0.5);
@@ -103,7 +92,7 @@ TEST_CASE("chunks give the centroids of a fit in memory") {
                                           {.clusters = 4, .tolerance = 0.01}}) {
     const auto start = first_rows(settings.clusters);
     const auto expected = kmeans::fit(sample(), settings, start);
-    const auto fit = kmeans::fit_chunks(sample_in_chunks, settings, start, threads{2});
+    const auto fit = kmeans::fit_chunks(in_chunks(sample(), 700), settings, start, threads{2});
     CHECK(fit.centroids == expected.centroids);
     CHECK(fit.sizes == expected.sizes);
     CHECK(fit.iterations == expected.iterations);
@@ -152,7 +141,8 @@ TEST_CASE("mini-batches come close to Lloyd in a few passes") {
   CHECK(fit.inertia < lloyd.inertia + (0.6 * gap));
   CHECK(fit.labels == plain_lloyd{sample_values(), sample_width}.fit(fit.centroids, 0).labels);
   CHECK(identical(fit, kmeans::fit(sample(), settings, first_rows(5), batches, threads{3})));
-  CHECK(kmeans::fit_chunks(sample_in_chunks, settings, batches).inertia < lloyd.inertia + gap);
+  CHECK(kmeans::fit_chunks(in_chunks(sample(), 700), settings, batches).inertia <
+        lloyd.inertia + gap);
 
   // One batch of all the points is one step of Lloyd.
   require_alike(kmeans::fit(sample(), {.clusters = 5, .max_iterations = 1}, first_rows(5),

@@ -31,7 +31,7 @@ using support::WithinRel;
 template <class Element>
 km::pim_result from_first_rows(mw::matrix_view<const Element> points, const km::options& settings,
                                const on_pim& system) {
-  return km::fit(points, settings, system,
+  return km::fit(points, settings, system, km::keep_centroid{},
                  km::given_centroids{points.row_range(0, settings.clusters)});
 }
 

@@ -33,7 +33,8 @@ class plain_fixed_point {
               std::size_t max_iterations) const {
     table centroids(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(clusters));
     std::size_t iterations = 0;
-    for (table before; iterations < max_iterations && before != centroids; ++iterations) {
+    for (table before; iterations < max_iterations && (iterations < 2 || before != centroids);
+         ++iterations) {
       before = centroids;
       centroids = means(before);
     }

@@ -10,7 +10,8 @@
 
 namespace support {
 
-/// Textbook Lloyd in double. Its sums carry their rounding errors along, and add them at the end.
+/// Textbook Lloyd in double, which refills no cluster. Its sums carry their rounding errors along,
+/// and add them at the end.
 class plain_lloyd {
  public:
   template <class Element>
@@ -31,15 +32,13 @@ class plain_lloyd {
   [[nodiscard]] memwall::kmeans::result fit(std::vector<double> start, std::size_t passes) const {
     memwall::kmeans::result fit;
     fit.centroids = std::move(start);
-    std::vector<std::uint32_t> last;
     for (assign(fit); fit.iterations < passes; assign(fit)) {
-      ++fit.iterations;
-      if (fit.labels == last) {
+      const std::vector<double> before = fit.centroids;
+      average(fit);
+      if (++fit.iterations > 1 && fit.centroids == before) {
         fit.stopped = memwall::kmeans::stop_reason::converged;
         break;
       }
-      last = fit.labels;
-      average(fit);
     }
     return fit;
   }

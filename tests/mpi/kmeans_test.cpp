@@ -98,6 +98,43 @@ TEST_CASE("from the same start, any shards give the bits of one process") {
                   own);
 }
 
+TEST_CASE("any shards refill empty clusters as one process does") {
+  const std::uint64_t seed = GENERATE(range<std::uint64_t>(0, 12));
+  CAPTURE(seed);
+  mw::random_engine engine{seed};
+  std::vector<float> values(400, 1);  // The first half is copies, and the rest has many ties.
+  std::generate(values.begin() + 200, values.end(),
+                [&] { return static_cast<float>(1 + mw::uniform_below(engine, 6)); });
+  std::vector<double> weights(200, 1);
+  std::generate_n(weights.begin(), seed % 3 == 0 ? 200 : 0,
+                  [&] { return static_cast<double>(mw::uniform_below(engine, 3)); });
+  const mw::matrix_view points{std::as_const(values), 2};
+  km::options settings{.clusters = 12,
+                       .max_iterations = seed % 4 == 1 ? 1U : 30U,
+                       .tolerance = seed % 4 == 2 ? 1e3 : 0,
+                       .weights = weights,
+                       .spherical = seed % 5 == 4};
+  const km::given_centroids start{points.row_range(0, 12)};
+  const km::result whole = km::fit(points, settings, start);
+  const km::result kept = km::fit(points, settings, start, km::keep_centroid{});
+  CHECK(std::ranges::min(whole.sizes) > 0);
+  CHECK(kept.inertia > whole.inertia);
+
+  const shard_rows own = shard_of(200, seed);
+  settings.weights = settings.weights.subspan(own.first, own.count);
+  const auto shard = points.row_range(own.first, own.count);
+  expect_same_fit(km::fit(shard, settings, start, world()), whole, own);
+  expect_same_fit(km::fit(shard, settings, start, km::keep_centroid{}, world()), kept, own);
+}
+
+TEST_CASE("ranks refuse points whose squared distances underflow") {
+  const std::vector<double> values{1e-170 * static_cast<double>(world().rank()), 5e-170, 1};
+  CHECK_THAT(refusal([&] { return km::fit(mw::matrix_view{values, 1}, {.clusters = 3}, world()); }),
+             says("underflow"));
+  CHECK(km::fit(mw::matrix_view{values, 1}, {.clusters = 2}, world()).stopped ==
+        km::stop_reason::converged);
+}
+
 TEST_CASE("shards with fewer distinct points than clusters stop as one process does") {
   const std::vector<float> values{0.1F, 0.1F, 0.1F, 7, 7, 7, 0.1F};
   const mw::matrix_view points{values, 1};

@@ -52,14 +52,16 @@ result fit_on_host(matrix_view<const Element> data, const options& settings,
     };
   } else {
     iterate = [&, start = labelling_in(data, optional...),
-               refill = refilling_in(data, optional...)](
+               users_refill = users_refill_in(data, optional...)](
                   const chunked_task& task, iteration_rules rules, random_engine& /*engine*/) {
       rules.start_labeller = start;
-      rules.refill = refill;
+      rules.users_refill = users_refill;
       return lloyd_loop{run, points, seen, std::move(task.centroids), task.magnitude}.run(rules);
     };
   }
-  result fitted = best_of_restarts({run, settings, whole, seen, points, std::move(seed)}, iterate);
+  result fitted = best_of_restarts(
+      {run, settings, whole, seen, points, std::move(seed), refills_in<Element>(optional...)},
+      iterate);
   run.report(memwall::detail::ledger_in(optional...), points.rows * (points.row_bytes() + 4),
              fitted.centroids.size() * sizeof(std::int16_t));
   return fitted;

@@ -80,9 +80,10 @@ result fit_chunks(Source&& source, const options& settings, Optional&&... option
                       : iterate_over_chunks(task, rules);
   };
   const point_set points = points_of(sample.matrix(), run, sample.weights(), settings.spherical);
-  result fitted = best_of_restarts(
-      {run, settings, chunks, sample.seen(), points, seeding_in(sample.matrix(), optional...)},
-      iterate);
+  result fitted =
+      best_of_restarts({run, settings, chunks, sample.seen(), points,
+                        seeding_in(sample.matrix(), optional...), refills_in<double>(optional...)},
+                       iterate);
   fitted.labels = {};
   run.report(memwall::detail::ledger_in(optional...), sample.all_bytes(),
              fitted.centroids.size() * sizeof(std::int16_t));

@@ -21,8 +21,8 @@ enum class pim_kernel : std::uint8_t {
 };
 
 /// The device policy for simulated DPUs: `kmeans::fit(points, options, on_pim{.dpus = 64})`. It is
-/// Lloyd's algorithm in fixed point, until no centroid moves on the grid. The result depends on
-/// none of the fields.
+/// Lloyd's algorithm in fixed point, until no centroid moves on the grid. If the grid proves too
+/// coarse, the fit starts again in double. The result depends on none of the fields.
 struct on_pim {
   using detail_fit_result = pim_result;
 
@@ -41,10 +41,10 @@ struct on_pim {
                    ...),
                   "on_pim takes a seeder, farthest_point or keep_centroid, an execution policy, a "
                   "ledger and an observer; its kernels do their own assignment");
-    return detail::dpu::fit_on(target(), points, settings, seeder_in<Element>(optional...),
-                               memwall::detail::execution_in(optional...),
-                               memwall::detail::ledger_in(optional...),
-                               memwall::detail::observer_in(optional...));
+    return detail::dpu::fit_on(
+        target(), points, settings, seeder_in<Element>(optional...),
+        detail::refills_in<Element>(optional...), memwall::detail::execution_in(optional...),
+        memwall::detail::ledger_in(optional...), memwall::detail::observer_in(optional...));
   }
 
   /// The report of a fit of `total_points` like those of `sample`, which may be all of them, from

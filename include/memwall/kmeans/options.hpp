@@ -12,7 +12,7 @@ struct options {
   std::size_t max_iterations = 300;  ///< 0 labels the points by the starting centroids.
   std::uint64_t seed = 0;            ///< Picks the starting centroids, unless they are given.
   /// Stop once the centroids' squared moves sum to at most this times a column's mean variance.
-  /// 0 goes on until no label changes.
+  /// 0 goes on until none moves.
   double tolerance = 0;
   std::size_t restarts = 1;           ///< Fits in all. The one of least inertia is returned.
   std::span<const double> weights{};  ///< One for each point, from 0 to 1e30; or none, for all 1.

@@ -25,12 +25,14 @@ struct pim_report {
   /// The same with the kernel's fixed cost, launches and transfers. Empty if no number will do.
   std::optional<std::size_t> break_even_dpus_with_transfers{};
 
-  double quantisation_step = 0;    ///< Points and centroids lie on a grid of this spacing.
+  double quantisation_step = 0;    ///< The grid's spacing; or 0 if the fit was in double.
   double quantisation_error = 0;   ///< The most that any coordinate of a point moved.
   std::size_t centroid_tiles = 0;  ///< 1 where all the centroids fit in WRAM.
+  pim::usage abandoned{};          ///< All that was spent on a grid that proved too coarse.
 
   [[nodiscard]] pim::usage total() const noexcept {
     pim::usage sum = loading;
+    sum += abandoned;
     sum += seeding;
     return sum += passes;
   }
@@ -41,7 +43,7 @@ struct pim_report {
 };
 
 /// The centroids lie on the grid, and a label is the nearest to the point's place on it. The
-/// inertia is that of the points as they were given.
+/// inertia is that of the points as they were given. A fit in double has the host's result.
 struct pim_result : result {
   pim_report report{};
 };

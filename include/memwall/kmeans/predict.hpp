@@ -56,8 +56,9 @@ class query {
       label_once(run_, some, centroids_, magnitude_, labels);
       run_.share(some.rows, some.block_rows(), [&](block part) {
         for_each_own_distance(run_, some, centroids_, labels, part,
-                              [&](std::size_t row, double square) {
-                                found.distances[first + row] = std::sqrt(square);
+                              [&](std::size_t row, double square, const double* point) {
+                                found.distances[first + row] =
+                                    root_of(square, point, centroids_[labels[row]], some.cols);
                               });
       });
     });
@@ -116,8 +117,9 @@ class query {
         [&](std::size_t at, const double* point) { std::copy_n(point, some.cols, rows[at]); });
     for (std::size_t cluster = 0; cluster < clusters; ++cluster) {
       for (std::size_t at = 0; at < part.size; ++at) {
-        out[(at * clusters) + cluster] =
-            std::sqrt(run_.kernels.squared_distance(rows[at], centroids_[cluster], rows.stride()));
+        const double square =
+            run_.kernels.squared_distance(rows[at], centroids_[cluster], rows.stride());
+        out[(at * clusters) + cluster] = root_of(square, rows[at], centroids_[cluster], some.cols);
       }
     }
     work& done = run_.work_of(part.worker);

@@ -8,11 +8,11 @@
 namespace memwall::kmeans {
 
 enum class stop_reason : std::uint8_t {
-  converged,  ///< No label changed or, with mini-batches, the inertia no longer fell.
+  converged,  ///< No centroid moved or, with mini-batches, the inertia no longer fell.
   max_iterations,
   cancelled,
   tolerance,
-  too_few_distinct_points,  ///< Some clusters cannot but be empty.
+  too_few_distinct_points,  ///< Fewer of them weigh anything than there are clusters.
 };
 
 /// However the fit stopped, `labels`, `sizes` and `inertia` describe these `centroids`.

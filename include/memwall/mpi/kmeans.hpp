@@ -2,7 +2,6 @@
 
 // With this header, `kmeans::fit(shard, options, communicator)` clusters the points of all ranks.
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/kmeans/fit.hpp>
@@ -34,11 +33,11 @@ struct sharded_fit {
                        km::points_of(shard, run, settings.weights, settings.spherical), settings};
       constexpr kmeans::scalable_plus_plus usual;
       auto& seeder = pick<km::kinds_for<Element>::template is_seeder>(usual, optional...);
-      kmeans::result fitted =
-          best_over_shards(all, settings, km::labelling_in(shard, optional...),
-                           [&](km::double_table& seeds, random_engine& engine) {
-                             seed_over_shards<Element>(seeder, all, seeds, engine);
-                           });
+      kmeans::result fitted = best_over_shards(
+          all, settings, km::refills_in<Element>(optional...), km::labelling_in(shard, optional...),
+          [&](km::double_table& seeds, random_engine& engine) {
+            seed_over_shards<Element>(seeder, all, seeds, engine);
+          });
       for (const km::context* const each : {&run, &apart}) {
         each->report(ledger_in(optional...), shard.rows() * (all.points.row_bytes() + 4),
                      fitted.centroids.size() * sizeof(std::int16_t));

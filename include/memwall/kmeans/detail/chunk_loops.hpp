@@ -7,10 +7,12 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memwall/core/distributions.hpp>
 #include <memwall/kmeans/detail/iteration.hpp>
 #include <memwall/kmeans/mini_batch.hpp>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -26,53 +28,78 @@ struct chunked_task {
   double magnitude;  ///< Of the points and the centroids.
 };
 
-/// Leaves `fitted.labels` holding those of the last chunk.
-inline void summarise_chunks(const chunked_task& task, result& fitted) {
+/// Leaves `fitted.labels` holding those of the last chunk. Returns whether a cluster weighs
+/// nothing.
+inline bool summarise_chunks(const chunked_task& task, result& fitted) {
   set_centroids(fitted, task.centroids, task.spherical);
+  std::vector<bool> is_empty(task.centroids.rows(), true);
   task.chunks([&](const point_set& points) {
     fitted.labels.resize(points.rows);
     label_once(task.run, points, task.centroids, task.magnitude, fitted.labels);
     add_to_summary(task.run, points, task.centroids, fitted.labels, fitted);
+    for (std::size_t row = 0; row < points.rows; ++row) {
+      if (is_empty[fitted.labels[row]] && points.weight(row) > 0) {
+        is_empty[fitted.labels[row]] = false;
+      }
+    }
   });
+  return std::ranges::count(is_empty, true) > 0;
 }
 
-/// Calls `pass()` until it or the `rules` say to stop. It returns whether the fit has converged.
-template <class Pass>
-result repeat_passes(const chunked_task& task, const iteration_rules& rules, const Pass& pass) {
+/// It takes a pass.
+inline std::vector<refill> choose_refills(const chunked_task& task) {
+  farthest_points farthest{task.centroids.rows(), task.spherical};
+  std::vector<std::uint32_t> labels;
+  task.chunks([&](const point_set& points) {
+    labels.resize(points.rows);
+    label_once(task.run, points, task.centroids, task.magnitude, labels);
+    farthest.add(task.run, points, task.centroids, labels);
+  });
+  return farthest.refills();
+}
+
+/// Repeats `iterate` until it or the `rules` say to stop. The pass that sums the fit up also tells
+/// whether a cluster is empty.
+inline result repeat_passes(const chunked_task& task, const stopping_rules& rules,
+                            const std::function<step_outcome()>& iterate) {
   result fitted;
-  while (fitted.stopped == stop_reason::max_iterations &&
-         fitted.iterations < rules.max_iterations) {
-    const double_table before = task.centroids;
-    const bool converged = pass(before) && fitted.iterations > 0;
-    double moves = 0;
-    for (std::size_t cluster = 0; cluster < before.rows(); ++cluster) {
-      moves += task.run.kernels.squared_distance(before[cluster], task.centroids[cluster],
-                                                 before.stride());
+  bool is_summarised = false;
+  bool has_empty = false;
+  const auto summarise = [&] {
+    has_empty = std::exchange(is_summarised, true) ? has_empty : summarise_chunks(task, fitted);
+    return has_empty;
+  };
+  const auto step = [&] {
+    is_summarised = false;
+    return iterate();
+  };
+  const auto place = [&](std::span<const refill> refills) {
+    is_summarised = false;
+    for (const refill& each : refills) {
+      std::ranges::copy(each.point.values, task.centroids[each.cluster]);
     }
-    const bool is_wanted = task.run.notify("iterations", ++fitted.iterations, rules.max_iterations);
-    if (converged || !is_wanted) {
-      fitted.stopped = converged ? stop_reason::converged : stop_reason::cancelled;
-    } else if (moves <= rules.least_move) {
-      fitted.stopped = stop_reason::tolerance;
-    }
-  }
-  summarise_chunks(task, fitted);
+  };
+  iterate_until_stopped(task.run, rules,
+                        {step, summarise, [&] { return choose_refills(task); }, place}, fitted);
+  summarise();
   return fitted;
 }
 
 /// Lloyd's algorithm. The sums are exact, so the centroids are those of a fit in memory.
-inline result iterate_over_chunks(const chunked_task& task, const iteration_rules& rules) {
+inline result iterate_over_chunks(const chunked_task& task, const stopping_rules& rules) {
   std::vector<std::uint32_t> labels;
   std::vector<double> shifts(task.centroids.rows());
-  return repeat_passes(task, rules, [&](const double_table& before) {
-    cluster_sums sums{task.run, task.seen, before.rows()};
+  return repeat_passes(task, rules, [&] {
+    cluster_sums sums{task.run, task.seen, shifts.size()};
     task.chunks([&](const point_set& points) {
       labels.assign(points.rows, unassigned);
-      label_once(task.run, points, before, task.magnitude, labels, &sums);
+      label_once(task.run, points, task.centroids, task.magnitude, labels, &sums);
     });
     sums.gather();
-    sums.average(task.centroids, task.spherical, shifts);
-    return std::equal(before[0], before[before.rows()], task.centroids[0]);
+    const auto refills =
+        rules.refills && sums.has_empty() ? choose_refills(task) : std::vector<refill>{};
+    average_with(task.run, sums, refills, task.centroids, task.spherical, shifts);
+    return lloyd_outcome(shifts, task.spherical);
   });
 }
 
@@ -80,7 +107,7 @@ inline result iterate_over_chunks(const chunked_task& task, const iteration_rule
 class running_means {
  public:
   explicit running_means(const chunked_task& task)
-      : task_{task}, means_{task.centroids}, weights_(means_.rows()) {}
+      : task_{task}, means_{task.centroids}, weights_(means_.rows()), last_weights_{weights_} {}
 
   /// Returns the batch's inertia, before the centroids moved.
   double add(const point_set& batch) {
@@ -105,6 +132,20 @@ class running_means {
     return inertia;
   }
 
+  /// Follows a pass. If it gave some cluster nothing, the empty ones start afresh, each from its
+  /// point. Returns whether any did.
+  bool refill_empty() {
+    const bool is_any_idle = !std::ranges::equal(weights_, last_weights_, std::greater{});
+    const auto refills = is_any_idle ? choose_refills(task_) : std::vector<refill>{};
+    for (const auto& [cluster, point] : refills) {
+      std::ranges::copy(point.values, means_[cluster]);
+      std::ranges::copy(point.values, task_.centroids[cluster]);
+      weights_[cluster] = 0;
+    }
+    last_weights_ = weights_;
+    return !refills.empty();
+  }
+
  private:
   void publish() {
     const kernel_set& kernels = task_.run.kernels;
@@ -126,15 +167,17 @@ class running_means {
   chunked_task task_;
   double_table means_;
   std::vector<double> weights_;
+  std::vector<double> last_weights_;  ///< Before this pass.
   std::vector<std::uint32_t> labels_;
 };
 
-inline result iterate_in_batches(const chunked_task& task, const iteration_rules& rules,
+inline result iterate_in_batches(const chunked_task& task, const stopping_rules& rules,
                                  const mini_batch& batches, random_engine& engine) {
   running_means means{task};
   std::vector<std::size_t> order;
   double last_inertia = 0;
-  return repeat_passes(task, rules, [&](const double_table& /*before*/) {
+  return repeat_passes(task, rules, [&] {
+    const double_table before = task.centroids;
     double inertia = 0;
     task.chunks([&](const point_set& points) {
       order.resize(points.rows);
@@ -145,7 +188,15 @@ inline result iterate_in_batches(const chunked_task& task, const iteration_rules
             means.add(points.subset({&order[first], std::min(batches.size, order.size() - first)}));
       }
     });
-    return inertia >= std::exchange(last_inertia, inertia) * (1 - batches.min_gain);
+    const bool is_refilled = rules.refills && means.refill_empty();
+    const bool has_stalled = inertia >= last_inertia * (1 - batches.min_gain);
+    last_inertia = inertia;
+    double moves = 0;
+    for (std::size_t cluster = 0; cluster < before.rows(); ++cluster) {
+      moves += task.run.kernels.squared_distance(before[cluster], task.centroids[cluster],
+                                                 before.stride());
+    }
+    return step_outcome{moves, has_stalled && !is_refilled};
   });
 }
 

@@ -20,6 +20,14 @@ inline constexpr std::uint32_t unassigned = std::numeric_limits<std::uint32_t>::
 /// Where the points lie in several processes: replaces each number by its sum over them all.
 using pooling = std::function<void(std::span<double>)>;
 
+/// The square of a centroid's move. It is 0 only if there is none, however it underflows.
+inline double squared_shift(const kernel_set& kernels, const double* from, const double* to,
+                            std::size_t stride) {
+  const double square = kernels.squared_distance(from, to, stride);
+  return square > 0 || std::equal(from, from + stride, to) ? square
+                                                           : std::numeric_limits<double>::min();
+}
+
 /// The weighted sum of each cluster's points.
 class cluster_sums {
  public:
@@ -56,7 +64,8 @@ class cluster_sums {
         list, [&](std::size_t first, row_batch batch) {
           for (std::size_t at = 0; is_weighted_ && at < batch.count; ++at) {
             batch[at][cols_] = 1;
-            run_->kernels.multiply_row(batch[at], batch.stride, points.weight(moved[first + at]));
+            run_->kernels.multiply_row(batch[at], batch.stride,
+                                       points.weight(moved[first + at]) * layout_.weight_scale());
           }
           if (locks_.empty()) {
             transfer(batch, &places[first], before, after, copies_[rows.worker]);
@@ -98,13 +107,10 @@ class cluster_sums {
         if (!std::exchange(copies_[0].tallies[cluster].changed, false) || weight(cluster) == 0) {
           continue;
         }
-        std::fill_n(mean, layout_.stride(), 0.0);
-        for (std::size_t limb = 0; limb < layout_.limbs(); ++limb) {
-          kernels.add_values(sums_of(copies_[0], cluster) + (limb * layout_.stride()), stride,
-                             mean);
-        }
+        kernels.divide_limbs({sums_of(copies_[0], cluster), layout_.limbs(), layout_.stride()},
+                             weight(cluster) * layout_.weight_scale(), mean);
         std::fill(mean + cols_, mean + stride, 0.0);
-        kernels.divide_row(mean, stride, weight(cluster));
+        layout_.restore_constants(mean);
         if (spherical) {
           const double length = std::sqrt(kernels.squared_distance(mean, scratch[1], stride));
           if (length < least_length) {
@@ -112,7 +118,7 @@ class cluster_sums {
           }
           kernels.divide_row(mean, stride, length);
         }
-        shifts[cluster] = kernels.squared_distance(mean, centroids[cluster], stride);
+        shifts[cluster] = squared_shift(kernels, centroids[cluster], mean, stride);
         std::copy_n(mean, cols_, centroids[cluster]);
       }
     });
@@ -134,7 +140,16 @@ class cluster_sums {
     for (std::size_t at = cols_; at < layout_.size(); at += layout_.stride()) {
       total += copies_[0].sums[(cluster * layout_.size()) + at];
     }
-    return total;
+    return total / layout_.weight_scale();
+  }
+
+  [[nodiscard]] bool has_empty() const noexcept {
+    for (std::size_t cluster = 0; cluster < copies_[0].tallies.size(); ++cluster) {
+      if (weight(cluster) == 0) {
+        return true;
+      }
+    }
+    return false;
   }
 
  private:

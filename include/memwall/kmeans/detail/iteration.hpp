@@ -9,9 +9,9 @@
 #include <memory>
 #include <memwall/kmeans/detail/cluster_sums.hpp>
 #include <memwall/kmeans/detail/labeller.hpp>
+#include <memwall/kmeans/detail/stopping.hpp>
 #include <memwall/kmeans/detail/summary.hpp>
 #include <memwall/kmeans/result.hpp>
-#include <numeric>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -26,14 +26,14 @@ struct emptied {
 };
 
 using labeller_factory = std::function<std::unique_ptr<labeller>(const labelling_task&)>;
-using refiller = std::function<void(context&, const point_set&, emptied, double_table&)>;
+using refiller = std::function<void(emptied, double_table&)>;
 
-struct iteration_rules {
-  std::size_t max_iterations = 0;
+struct iteration_rules : stopping_rules {
   labeller_factory start_labeller{};
-  refiller refill{};       ///< If empty, a cluster that empties keeps its centroid.
-  double least_move = -1;  ///< The fit stops once the squared moves sum to no more.
+  refiller users_refill{};  ///< Empty under our own policies.
   pooling pool{};  ///< If not empty, the means are over several processes. The summary is not.
+  /// With a `pool`: makes one process's farthest points those of them all.
+  std::function<void(farthest_points&)> merge{};
 };
 
 /// Checks centroids that come from outside, scales spherical ones, and returns their magnitude.
@@ -67,46 +67,33 @@ class lloyd_loop {
 
   result run(const iteration_rules& rules) && {
     const point_set& points = *task_.points;
-    result fitted;
-    fitted.labels.resize(points.rows, unassigned);
+    labels_.resize(points.rows, unassigned);
     task_.is_single_pass = rules.max_iterations == 0;
     task_.sums = task_.is_single_pass ? nullptr : &sums_;
     task_.spare_bytes = task_.is_single_pass ? 0 : task_.spare_bytes;  // Nothing is used twice.
-    labeller_ = rules.start_labeller(task_);
-    labeller_->assign(centroids_, {}, fitted.labels);
-    while (fitted.stopped == stop_reason::max_iterations &&
-           fitted.iterations < rules.max_iterations) {
-      ++fitted.iterations;
-      const bool moved = sums_.gather(rules.pool);
-      sums_.average(centroids_, points.spherical, shifts_);
-      const bool changed = refill(rules, fitted.labels) || moved;
-      if (changed) {
-        const bool is_new = labeller_ == nullptr;
-        if (is_new) {
-          labeller_ = rules.start_labeller(task_);
-        }
-        labeller_->assign(centroids_, is_new ? std::span<double>{} : shifts_, fitted.labels);
-      }
-      if (!task_.run->notify("iterations", fitted.iterations, rules.max_iterations)) {
-        fitted.stopped = stop_reason::cancelled;
-      } else if (std::accumulate(shifts_.begin(), shifts_.end(), 0.0) <= rules.least_move) {
-        fitted.stopped = stop_reason::tolerance;
-      }
-      fitted.stopped = changed ? fitted.stopped : stop_reason::converged;
-    }
+    assign(rules);
+    result fitted;
+    iterate_until_stopped(
+        *task_.run, rules,
+        {.iterate = [&] { return iterate(rules); },
+         .has_empty = [&] { return sums_.has_empty(); },
+         .choose_refills = [&] { return choose_refills(rules); },
+         .place = [&](std::span<const refill> refills) { place(rules, refills); }},
+        fitted);
     labeller_.reset();
     set_centroids(fitted, centroids_, points.spherical);
-    add_to_summary(*task_.run, points, centroids_, fitted.labels, fitted);
+    add_to_summary(*task_.run, points, centroids_, labels_, fitted);
+    fitted.labels = std::move(labels_);
     return fitted;
   }
 
   /// Only the centroids, unobserved. Every point meets every centroid.
   double_table refine(std::size_t iterations) && {
-    std::vector<std::uint32_t> labels(task_.points->rows, unassigned);
+    labels_.resize(task_.points->rows, unassigned);
     task_.sums = &sums_;
     lloyd_labeller meet_all{task_};
     for (bool moved = true; moved && iterations > 0; --iterations) {
-      meet_all.assign(centroids_, {}, labels);
+      meet_all.assign(centroids_, {}, labels_);
       moved = sums_.gather();
       sums_.average(centroids_, task_.points->spherical, shifts_);
     }
@@ -114,29 +101,71 @@ class lloyd_loop {
   }
 
  private:
-  /// Returns whether any centroid moved. One that left the labeller's range ends the labeller.
-  bool refill(const iteration_rules& rules, std::span<const std::uint32_t> labels) {
+  void assign(const iteration_rules& rules) {
+    const bool is_new = labeller_ == nullptr;
+    if (is_new) {
+      labeller_ = rules.start_labeller(task_);
+    }
+    labeller_->assign(centroids_, is_new ? std::span<double>{} : shifts_, labels_);
+    if (!task_.is_single_pass) {
+      sums_.gather(rules.pool);
+    }
+  }
+
+  step_outcome iterate(const iteration_rules& rules) {
+    const bool has_empty = sums_.has_empty();
+    const auto refills = has_empty && rules.refills ? choose_refills(rules) : std::vector<refill>{};
+    average_with(*task_.run, sums_, refills, centroids_, task_.points->spherical, shifts_);
+    if (has_empty && rules.users_refill) {
+      ask_user(rules.users_refill);
+    }
+    const step_outcome step = lloyd_outcome(shifts_, task_.points->spherical);
+    if (step.moves > 0) {
+      assign(rules);
+    }
+    return step;
+  }
+
+  [[nodiscard]] std::vector<refill> choose_refills(const iteration_rules& rules) const {
+    farthest_points farthest{centroids_.rows(), task_.points->spherical};
+    farthest.add(*task_.run, *task_.points, centroids_, labels_);
+    if (rules.merge) {
+      rules.merge(farthest);
+    }
+    return farthest.refills();
+  }
+
+  void place(const iteration_rules& rules, std::span<const refill> refills) {
+    const double_table before = centroids_;
+    std::ranges::fill(shifts_, 0.0);
+    for (const auto& [cluster, point] : refills) {
+      std::ranges::copy(point.values, centroids_[cluster]);
+      shifts_[cluster] =
+          squared_shift(task_.run->kernels, before[cluster], centroids_[cluster], before.stride());
+    }
+    assign(rules);
+  }
+
+  /// A centroid that leaves the labeller's range ends the labeller.
+  void ask_user(const refiller& users_refill) {
     std::vector<std::uint32_t> empty;
-    for (std::uint32_t cluster = 0; rules.refill && cluster < centroids_.rows(); ++cluster) {
+    for (std::uint32_t cluster = 0; cluster < centroids_.rows(); ++cluster) {
       if (sums_.weight(cluster) == 0) {
         empty.push_back(cluster);
       }
     }
-    if (empty.empty()) {
-      return false;
-    }
     context& run = *task_.run;
     double_table refilled = centroids_;
-    rules.refill(run, *task_.points, {empty, labels}, refilled);
+    users_refill({empty, labels_}, refilled);
     const double magnitude =
         admit_centroids(run, refilled, task_.points->spherical, "the refilled centroids");
     bool moved = false;
     for (const std::uint32_t cluster : empty) {
-      shifts_[cluster] =
-          run.kernels.squared_distance(refilled[cluster], centroids_[cluster], refilled.stride());
-      // Scaling to unit length again may move a spherical centroid in its last bits.
-      if (shifts_[cluster] > (task_.points->spherical ? 0x1p-90 : 0)) {
+      const double shift =
+          squared_shift(run.kernels, refilled[cluster], centroids_[cluster], refilled.stride());
+      if (shift > (task_.points->spherical ? spherical_rounding : 0)) {
         std::copy_n(refilled[cluster], refilled.cols(), centroids_[cluster]);
+        shifts_[cluster] = shift;
         moved = true;
       }
     }
@@ -144,11 +173,11 @@ class lloyd_loop {
       task_.magnitude = magnitude;
       labeller_.reset();
     }
-    return moved;
   }
 
   labelling_task task_;
   double_table centroids_;
+  std::vector<std::uint32_t> labels_;
   cluster_sums sums_;
   std::vector<double> shifts_;  ///< The square of each centroid's last move.
   std::unique_ptr<labeller> labeller_;

@@ -4,6 +4,7 @@ inline km::kernel_set kmeans_kernels(target /*tag*/) {
   km::kernel_set set{.track_ranges = track_ranges,
                      .multiply_row = multiply_row,
                      .divide_row = divide_row,
+                     .divide_limbs = divide_limbs,
                      .move_row = move_row,
                      .transfer_rows = transfer_rows,
                      .add_values = add_values,

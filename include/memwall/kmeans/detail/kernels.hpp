@@ -22,6 +22,7 @@ struct kernel_set {
   void (*track_ranges)(row_batch, std::int64_t*, std::int64_t*);
   void (*multiply_row)(double*, std::size_t, double);
   void (*divide_row)(double*, std::size_t, double);
+  void (*divide_limbs)(read_only_batch, double, double*);
   void (*move_row)(double*, const double*, std::size_t, double);
   void (*transfer_rows)(row_batch, const double*, std::size_t, double* const*, double* const*);
   void (*add_values)(const double*, std::size_t, double*);

@@ -36,6 +36,12 @@ struct labelling_task {
       }
     });
   }
+
+  /// For labels that were all found elsewhere.
+  void relabel_as(std::span<const std::uint32_t> given, std::span<std::uint32_t> labels) const {
+    relabel(labels, points->block_rows(),
+            [&](block part) { std::copy_n(&given[part.first], part.size, &labels[part.first]); });
+  }
 };
 
 /// An assigner at work on one fit.

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstddef>
 #include <memwall/kmeans/detail/survey.hpp>
+#include <utility>
 #include <vector>
 
 namespace memwall::kmeans::detail {
@@ -19,9 +20,15 @@ class limb_layout {
  public:
   explicit limb_layout(const survey& seen) {
     std::vector<magnitudes> columns = seen.columns();
-    const magnitudes weights = seen.weights();
     if (seen.is_weighted()) {
-      for (magnitudes& column : columns) {
+      weight_scale_ = std::ldexp(1, std::min(100 - above(seen.weights().most), 1000));
+      const magnitudes weights{seen.weights().most * weight_scale_,
+                               seen.weights().least * weight_scale_};
+      for (std::size_t col = 0; col < columns.size(); ++col) {
+        magnitudes& column = columns[col];
+        if (column.most > 0 && column.least == column.most) {
+          constants_.emplace_back(col, column.most);
+        }
         column = {column.most * weights.most, column.least * weights.least};
       }
       columns.push_back(weights);
@@ -48,14 +55,29 @@ class limb_layout {
   [[nodiscard]] std::size_t stride() const noexcept { return stride_; }
   [[nodiscard]] std::size_t size() const noexcept { return limbs_ * stride_; }
   [[nodiscard]] const double* splitters() const noexcept { return splitters_.data(); }
+  /// Weights are summed times this power of two, so that a light point's products keep their
+  /// digits.
+  [[nodiscard]] double weight_scale() const noexcept { return weight_scale_; }
+
+  /// Rounded products can carry a weighted mean off a constant column's value, by more than the
+  /// points differ in a far smaller column.
+  void restore_constants(double* mean) const noexcept {
+    for (const auto& [col, magnitude] : constants_) {
+      if (std::abs(std::abs(mean[col]) - magnitude) <= 0x1p-50 * magnitude) {
+        mean[col] = std::copysign(magnitude, mean[col]);
+      }
+    }
+  }
 
  private:
   /// The least e for which `value` is below 2^e.
   static int above(double value) { return value == 0 ? -1074 : std::ilogb(value) + 1; }
 
+  double weight_scale_ = 1;
   std::size_t limbs_ = 1;
   std::size_t stride_ = 0;
   aligned_vector<double> splitters_;
+  std::vector<std::pair<std::size_t, double>> constants_;  ///< Columns of one magnitude.
 };
 
 }  // namespace memwall::kmeans::detail

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <memwall/kmeans/detail/pim_grid.hpp>
 #include <memwall/kmeans/detail/pim_host.hpp>
+#include <memwall/kmeans/detail/pim_precision.hpp>
 #include <memwall/kmeans/detail/pim_run.hpp>
 #include <memwall/kmeans/pim_report.hpp>
 #include <span>
@@ -109,12 +110,53 @@ inline pim::usage estimate_seeding(host_program& host, std::span<const code> see
   return cost += scaled.powered({.transfer_time = host.state_transfers(1) * (restarts * draws)});
 }
 
+/// Replaces a report of the grid. The kernel does the same work for every point and pass.
+template <class Element, class Execution>
+void estimate_in_double(context& run, const target& on, matrix_view<const Element> sample,
+                        std::size_t all_rows, const options& settings,
+                        matrix_view<const double> starts, Execution& execution,
+                        pim_report& report) {
+  const std::size_t share = divide_up(all_rows, on.system.dpus);
+  const std::size_t rows = std::min(share, on.system.tasklets);
+  pim::options one_dpu = on.system;
+  one_dpu.dpus = 1;
+  double_program host{one_dpu, problem{share, sample.cols(), settings.clusters, false, false}};
+  const std::vector<Element> part = spread_rows(sample, rows);
+  host.distribute(run, points_of<Element>({part, sample.cols()}, run));
+  host.take_spent();
+  const std::span first_start{starts.data(), settings.clusters * sample.cols()};
+  host.assign(first_start, {});
+
+  options once = settings;
+  once.restarts = 1;
+  std::uint64_t passes = 0;
+  for (std::size_t first = 0; first < starts.rows(); first += once.clusters) {
+    const result fitted = kmeans::fit(
+        sample, once, given_centroids{starts.row_range(first, once.clusters)}, execution);
+    passes += fitted.iterations + (fitted.stopped == stop_reason::converged ? 0 : 1);
+  }
+  const auto over = [](std::size_t all, std::size_t some) {
+    return static_cast<double>(all) / static_cast<double>(some);
+  };
+  const extrapolation scaled{on.system, over(share, rows), over(all_rows, rows)};
+  report = {
+      .loading =
+          scaled.powered({.transfer_time = host.distribute_transfers(on.system.dpus, share)}),
+      .passes = scaled(host.take_spent(), {}, passes, host.assign_transfers(on.system.dpus, share)),
+      .host_time = report.host_time,
+      .host_only_time_per_pass =
+          host_time_per_pass(sample, first_start, passes / settings.restarts, execution) *
+          over(all_rows, sample.rows()),
+      .abandoned = report.total()};
+  finish_report(report, host, on, all_rows);
+}
+
 template <class Element, class Seeder, class Execution>
 pim_report estimate_on(const target& on, matrix_view<const Element> given, std::size_t all_rows,
                        const options& settings, Seeder& seeder, Execution& execution) {
   constexpr bool seeds_on_dpus = std::same_as<std::remove_const_t<Seeder>, plus_plus>;
   context run{"kmeans::on_pim", execution};
-  const double magnitude = check_request(run, on, given, settings);
+  const double magnitude = check_request(run, on, given, settings).magnitude();
   memwall::detail::require_within("kmeans::on_pim::estimate: total_points", all_rows, given.rows(),
                                   std::size_t{1} << 48);
   const std::size_t cols = given.cols();
@@ -126,12 +168,15 @@ pim_report estimate_on(const target& on, matrix_view<const Element> given, std::
   };
 
   pim_report report;
-  random_engine engine{settings.seed};
   std::vector<double> starts;
   seconds seeder_time;
-  timed(seeder_time,
-        [&] { starts = starts_from(run, seeder, sample, magnitude, settings, engine); });
+  timed(seeder_time, [&] { starts = starts_from(run, seeder, sample, magnitude, settings); });
   const grid scale{given, starts};
+  if (!seeds_on_dpus &&
+      blurs_starts(run, scale, points_of(sample, run), starts, settings.clusters)) {
+    estimate_in_double(run, on, sample, all_rows, settings, {starts, cols}, execution, report);
+    return report;
+  }
   pim::options one_dpu = on.system;
   one_dpu.dpus = 1;
   host_program host{one_dpu, problem{divide_up(all_rows, on.system.dpus), cols, settings.clusters,
@@ -170,16 +215,22 @@ pim_report estimate_on(const target& on, matrix_view<const Element> given, std::
       host.assign(centroids, previous);
     }
   };
-  const auto means = [&](const std::vector<code>& centroids) {
-    const std::vector<double> from = scale.decode(centroids);
-    const result to = kmeans::fit(sample, {.clusters = at.clusters, .max_iterations = 1},
-                                  given_centroids{matrix_view{from, cols}}, execution);
-    return scale.encode(to.matrix(), cols);
+  const auto fit_from = [&](const descent& now, std::size_t iterations) {
+    const std::vector<double> from = scale.decode(now.centroids());
+    return kmeans::fit(sample, {.clusters = at.clusters, .max_iterations = iterations},
+                       given_centroids{matrix_view{from, cols}}, keep_centroid{}, execution);
   };
-  const double tolerance = tolerated_move(sample, settings, scale.step());
-  for (std::size_t restart = 0; restart < settings.restarts; ++restart) {
-    const descent end = descend(start_of(restart, starts, at, scale), settings.max_iterations,
-                                tolerance, pass, means, [](std::size_t /*done*/) { return true; });
+  const stopping_rules rules = rules_on_grid(sample, settings, false, scale.step());
+  bool is_fine = true;
+  for (std::size_t restart = 0; restart < settings.restarts && is_fine; ++restart) {
+    descent now{start_of(restart, starts, at, scale), pass};
+    const auto iterate = [&] {
+      const result means = fit_from(now, 1);
+      return now.move_to(scale.encode(means.matrix(), cols));
+    };
+    result end;
+    iterate_until_stopped(run, rules, {iterate}, end);
+    is_fine = !blurs_clusters(run, scale, points_of(sample, run), fit_from(now, 0));
     if (restart == 0) {
       report.host_only_time_per_pass =
           host_time_per_pass(sample, scale.decode(first_start), end.iterations, execution) *
@@ -192,6 +243,9 @@ pim_report estimate_on(const target& on, matrix_view<const Element> given, std::
   finish_report(report, host, scale, on, all_rows);
   report.host_time += (host.merge_time() - idle_merge) * (repeats * on.system.dpus);
   report.quantisation_error = scale.error(sample);
+  if (!is_fine) {
+    estimate_in_double(run, on, sample, all_rows, settings, {starts, cols}, execution, report);
+  }
   return report;
 }
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <memwall/kmeans/detail/pim_double_fit.hpp>
 #include <memwall/kmeans/detail/pim_grid.hpp>
 #include <memwall/kmeans/detail/pim_host.hpp>
 #include <memwall/kmeans/detail/pim_plus_plus.hpp>
+#include <memwall/kmeans/detail/pim_precision.hpp>
 #include <memwall/kmeans/detail/pim_run.hpp>
 #include <memwall/kmeans/pim_report.hpp>
 #include <span>
@@ -16,29 +19,47 @@
 namespace memwall::kmeans::detail::dpu {
 
 /// Gathers the labels of the last pass, and describes the points as they were given.
-template <class Element>
-result describe(host_program& host, matrix_view<const Element> points, const grid& scale,
-                const descent& end) {
-  result found;
-  found.dimensions = points.cols();
-  found.centroids = scale.decode(end.centroids);
-  found.labels = host.labels(points.rows());
-  found.sizes.resize(host.at().clusters);
-  found.iterations = end.iterations;
-  found.stopped = end.stopped;
-  const matrix_view<const double> centroids = found.matrix();
-  for (std::size_t row = 0; row < points.rows(); ++row) {
-    const std::size_t label = found.labels[row];
-    ++found.sizes[label];
-    for (std::size_t col = 0; col < points.cols(); ++col) {
-      const double gap = static_cast<double>(points(row, col)) - centroids(label, col);
-      found.inertia += gap * gap;
+inline void describe(context& run, host_program& host, const point_set& points, result& found) {
+  const double_table centroids{matrix_view<const double>{found.centroids, points.cols}};
+  set_centroids(found, centroids, false);
+  found.labels = host.labels(points.rows);
+  add_to_summary(run, points, centroids, found.labels, found);
+  explain_empty_clusters(counter_of(run, points), found);
+}
+
+/// Lloyd's algorithm from `start`, in fixed point. To refill, the host gathers the labels and
+/// chooses among the points' codes.
+inline result descend(context& run, const stopping_rules& rules, host_program& host,
+                      const grid& scale, const point_set& points, std::vector<code> start,
+                      const grid_pass& pass, seconds& host_time) {
+  descent now{std::move(start), pass};
+  const auto choose_refills = [&] {
+    const std::vector<std::uint32_t> labels = host.labels(points.rows);
+    farthest_points chooser{rules.clusters, false};
+    timed(host_time, [&] {
+      const std::vector<double> places(now.centroids().begin(), now.centroids().end());
+      chooser.add(run, scale.codes_of(points), double_table{matrix_view{places, points.cols}},
+                  labels);
+    });
+    return chooser.refills();
+  };
+  const auto iterate = [&] {
+    const auto refills =
+        rules.refills && host.has_empty() ? choose_refills() : std::vector<refill>{};
+    return now.move_to(host.means(now.centroids(), refills));
+  };
+  const auto place = [&](std::span<const refill> refills) {
+    std::vector<code> centroids = now.centroids();
+    for (const auto& [cluster, point] : refills) {
+      std::ranges::transform(point.values, &centroids[cluster * points.cols],
+                             [](double value) { return static_cast<code>(value); });
     }
-  }
-  if (end.stopped != stop_reason::cancelled && std::ranges::min(found.sizes) == 0 &&
-      scale.has_fewer_distinct(points, found.sizes.size())) {
-    found.stopped = stop_reason::too_few_distinct_points;
-  }
+    now.move_to(std::move(centroids));
+  };
+  result found;
+  iterate_until_stopped(run, rules,
+                        {iterate, [&] { return host.has_empty(); }, choose_refills, place}, found);
+  found.centroids = scale.decode(now.centroids());
   return found;
 }
 
@@ -53,68 +74,79 @@ void load_points(host_program& host, matrix_view<const Element> points, const gr
   report.quantisation_error = scale.error(points);
 }
 
+/// Returns false, with only the costs in `best`, if the grid proves too coarse.
+template <class Request>
+bool fit_on_grid(const Request& asked, pim_result& best) {
+  context& run = asked.run;
+  const options& settings = asked.settings;
+  const point_set points = points_of(asked.points, run);
+  const grid scale{asked.points, asked.starts};
+  if (blurs_starts(run, scale, points, asked.starts, settings.clusters)) {
+    return false;
+  }
+  pim_report& report = best.report;
+  host_program host{asked.on.system,
+                    problem{divide_up(points.rows, asked.on.system.dpus), points.cols,
+                            settings.clusters, asked.on.is_tuned, scale.is_wide()}};
+  load_points(host, asked.points, scale, report);
+
+  const grid_pass pass = [&](std::span<const code> centroids, std::span<const code> previous) {
+    host.assign(centroids, previous, asked.execution, asked.book);
+  };
+  const stopping_rules rules = rules_on_grid(asked.points, settings, asked.refills, scale.step());
+  random_engine engine{settings.seed};
+  bool is_fine = true;
+  const auto fit_once = [&] {
+    const std::vector<code> start = asked.starts.empty()
+                                        ? plus_plus_on(run, host, asked.points, scale, asked.trials,
+                                                       engine, asked.execution, asked.book)
+                                        : start_of(run.start, asked.starts, host.at(), scale);
+    report.seeding += host.take_spent();
+    if (start.empty()) {
+      fail<cancelled>(run.caller, ": the observer cancelled the seeding");
+    }
+    result found = descend(run, rules, host, scale, points, start, pass, report.host_time);
+    report.passes += host.take_spent();
+    describe(run, host, points, found);
+    report.loading += host.take_spent();
+    if (found.stopped != stop_reason::cancelled && blurs_clusters(run, scale, points, found)) {
+      is_fine = false;
+      found.stopped = stop_reason::cancelled;  // Which ends the restarts.
+    } else if (run.start == 0) {
+      report.host_only_time_per_pass =
+          host_time_per_pass(asked.points, scale.decode(start), found.iterations, asked.execution);
+    }
+    return found;
+  };
+  static_cast<result&>(best) = least_inertia(run, settings, fit_once);
+  report.host_time += host.merge_time();
+  if (is_fine) {
+    finish_report(report, host, scale, asked.on, points.rows);
+  }
+  return is_fine;
+}
+
 /// A fit in which every DPU is simulated.
 template <class Element, class Seeder, class Execution, class Ledger, class Observer>
 pim_result fit_on(const target& on, matrix_view<const Element> points, const options& settings,
-                  Seeder& seeder, Execution& execution, Ledger& book, Observer& watcher) {
-  constexpr bool seeds_on_dpus = std::same_as<std::remove_const_t<Seeder>, plus_plus>;
+                  Seeder& seeder, bool refills, Execution& execution, Ledger& book,
+                  Observer& watcher) {
   context run{"kmeans::on_pim", execution, watcher};
-  const double magnitude = check_request(run, on, points, settings);
+  const survey seen = check_request(run, on, points, settings);
   pim_result best;
-  pim_report& report = best.report;
-  random_engine engine{settings.seed};
   std::vector<double> starts;  // The grid must cover them all, so they are chosen first.
-  timed(report.host_time, [&] {
-    starts = seeds_on_dpus ? starts : starts_from(run, seeder, points, magnitude, settings, engine);
-  });
-  const grid scale{points, starts};
-  host_program host{on.system, problem{divide_up(points.rows(), on.system.dpus), points.cols(),
-                                       settings.clusters, on.is_tuned, scale.is_wide()}};
-  load_points(host, points, scale, report);
-
-  const auto seed = [&] {
-    if constexpr (seeds_on_dpus) {
-      return plus_plus_on(run, host, points, scale, trials_of(seeder, settings.clusters), engine,
-                          execution, book);
-    } else {
-      return start_of(run.start, starts, host.at(), scale);
-    }
-  };
-  const auto pass = [&](std::span<const code> centroids, std::span<const code> previous) {
-    host.assign(centroids, previous, execution, book);
-  };
-  const auto means = [&](const std::vector<code>& centroids) { return host.means(centroids); };
-  const auto goes_on = [&](std::size_t done) {
-    return run.notify("iterations", done, settings.max_iterations);
-  };
-  const double tolerance = tolerated_move(points, settings, scale.step());
-  run.starts = settings.restarts;
-  for (run.start = 0; run.start < run.starts && best.stopped != stop_reason::cancelled;
-       ++run.start) {
-    const std::vector<code> start = seed();
-    report.seeding += host.take_spent();
-    if (start.empty() && run.start == 0) {
-      fail<cancelled>(run.caller, ": the observer cancelled the seeding");
-    }
-    if (start.empty()) {
-      best.stopped = stop_reason::cancelled;
-      break;
-    }
-    const descent end = descend(start, settings.max_iterations, tolerance, pass, means, goes_on);
-    report.passes += host.take_spent();
-    result found = describe(host, points, scale, end);
-    report.loading += host.take_spent();
-    if (run.start == 0) {
-      report.host_only_time_per_pass =
-          host_time_per_pass(points, scale.decode(start), end.iterations, execution);
-    }
-    if (run.start == 0 || found.inertia < best.inertia) {
-      static_cast<result&>(best) = std::move(found);
-    }
-    best.stopped = end.stopped == stop_reason::cancelled ? end.stopped : best.stopped;
+  std::size_t trials = 0;
+  if constexpr (std::same_as<std::remove_const_t<Seeder>, plus_plus>) {
+    trials = trials_of(seeder, settings.clusters);
+  } else {
+    timed(best.report.host_time,
+          [&] { starts = starts_from(run, seeder, points, seen.magnitude(), settings); });
   }
-  finish_report(report, host, scale, on, points.rows());
-  report.host_time += host.merge_time();
+  const request<Element, Execution, Ledger> asked{run,     on,     points, seen,      settings,
+                                                  refills, starts, trials, execution, book};
+  if (!fit_on_grid(asked, best)) {
+    fit_in_double(asked, best);
+  }
   return best;
 }
 

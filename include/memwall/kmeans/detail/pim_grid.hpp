@@ -7,7 +7,7 @@
 #include <limits>
 #include <memwall/core/matrix_view.hpp>
 #include <memwall/kmeans/detail/pim_layout.hpp>
-#include <set>
+#include <memwall/kmeans/detail/point_set.hpp>
 #include <span>
 #include <vector>
 
@@ -67,21 +67,27 @@ class grid {
     double most = 0;
     for (std::size_t row = 0; row < rows.rows(); ++row) {
       for (std::size_t col = 0; col < rows.cols(); ++col) {
-        const auto value = static_cast<double>(rows(row, col));
-        most = std::max(most, std::abs(value - value_of(code_of(value, col), col)));
+        most = std::max(most, error_of(static_cast<double>(rows(row, col)), col));
       }
     }
     return most;
   }
 
-  /// Whether `rows` fall on fewer than `count` places of the grid.
-  template <class Element>
-  [[nodiscard]] bool has_fewer_distinct(matrix_view<const Element> rows, std::size_t count) const {
-    std::set<std::vector<code>> seen;
-    for (std::size_t row = 0; row < rows.rows() && seen.size() < count; ++row) {
-      seen.insert(encode(rows.row_range(row, 1), rows.cols()));
-    }
-    return seen.size() < count;
+  [[nodiscard]] double error_of(double value, std::size_t col) const noexcept {
+    return std::abs(value - value_of(code_of(value, col), col));
+  }
+
+  /// The points, read as their codes. It refers to the grid and to `points`.
+  [[nodiscard]] point_set codes_of(const point_set& points) const {
+    const auto read = [this, &points](row_list rows, row_batch to) {
+      points.read(rows, to);
+      for (std::size_t at = 0; at < rows.size; ++at) {
+        for (std::size_t col = 0; col < points.cols; ++col) {
+          to[at][col] = code_of(to[at][col], col);
+        }
+      }
+    };
+    return {.rows = points.rows, .cols = points.cols, .read = read};
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memwall/kmeans/detail/farthest_points.hpp>
 #include <memwall/kmeans/detail/pim_baseline.hpp>
 #include <memwall/kmeans/detail/pim_kernels.hpp>
 #include <memwall/kmeans/detail/pim_layout.hpp>
@@ -104,10 +105,29 @@ class host_program {
     });
   }
 
-  /// The last pass's means, with halves rounded up. An empty cluster keeps its row of `centroids`.
-  [[nodiscard]] std::vector<code> means(std::vector<code> centroids) const {
+  [[nodiscard]] bool has_empty() const noexcept {
+    for (std::size_t at = at_.dimensions; at < totals_.size(); at += at_.sum_stride) {
+      if (totals_[at] == 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// The last pass's means, with halves rounded up, as if each refill's point had changed cluster.
+  /// An empty cluster keeps its row of `centroids`.
+  [[nodiscard]] std::vector<code> means(std::vector<code> centroids,
+                                        std::span<const refill> refills) const {
+    std::vector<std::int64_t> totals = totals_;
+    for (const auto& [cluster, point] : refills) {
+      for (std::size_t col = 0; col < at_.sum_stride; ++col) {
+        const auto part = col < at_.dimensions ? static_cast<std::int64_t>(point.values[col]) : 1;
+        totals[(point.label * at_.sum_stride) + col] -= part;
+        totals[(cluster * at_.sum_stride) + col] += part;
+      }
+    }
     for (std::size_t label = 0; label < at_.clusters; ++label) {
-      const auto sums = std::span{totals_}.subspan(label * at_.sum_stride, at_.sum_stride);
+      const auto sums = std::span{totals}.subspan(label * at_.sum_stride, at_.sum_stride);
       const std::int64_t count = sums.back();
       for (std::size_t col = 0; col < at_.dimensions && count > 0; ++col) {
         centroids[(label * at_.dimensions) + col] =

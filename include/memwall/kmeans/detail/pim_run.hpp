@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <limits>
 #include <memwall/core/matrix_view.hpp>
 #include <memwall/core/random_engine.hpp>
 #include <memwall/kmeans/detail/pim_break_even.hpp>
+#include <memwall/kmeans/detail/pim_doubles.hpp>
 #include <memwall/kmeans/detail/pim_grid.hpp>
 #include <memwall/kmeans/detail/pim_host.hpp>
 #include <memwall/kmeans/fit.hpp>
@@ -23,9 +25,24 @@ struct target {
   bool is_tuned;
 };
 
-/// Throws unless the DPUs can do as `settings` say with these points. Gives their magnitude.
+/// What `fit_on` is to do. The points have been checked.
+template <class Element, class Execution, class Ledger>
+struct request {
+  context& run;
+  const target& on;
+  matrix_view<const Element> points;
+  const survey& seen;
+  const options& settings;
+  bool refills;
+  std::span<const double> starts;  ///< Of every restart; or none, for k-means++.
+  std::size_t trials;              ///< Of k-means++.
+  Execution& execution;
+  Ledger& book;
+};
+
+/// Throws unless the DPUs can do as `settings` say with these points.
 template <class Element>
-double check_request(context& run, const target& on, matrix_view<const Element> points,
+survey check_request(context& run, const target& on, matrix_view<const Element> points,
                      const options& settings) {
   pim::detail::check_system(on.system.device, on.system.dpus, on.system.tasklets);
   if (!settings.weights.empty()) {
@@ -39,15 +56,20 @@ double check_request(context& run, const target& on, matrix_view<const Element> 
   }
   check_shape(run.caller, points.rows(), points.cols());
   check_options(run.caller, points.rows(), settings);
-  return checked_magnitude(run, points_of(points, run));
+  const point_set all = points_of(points, run);
+  run.spare_bytes = budget_for(settings, all.rows * all.row_bytes());
+  survey seen;
+  seen.add(run, all);
+  require_distinguishable(run.caller, seen, settings.clusters, counter_of(run, all));
+  return seen;
 }
 
 /// The starting centroids of every restart, one after another, from a seeder that runs on the host.
 template <class Element, class Seeder>
 std::vector<double> starts_from(context& run, Seeder& policy, matrix_view<const Element> points,
-                                double magnitude, const options& settings, random_engine& engine) {
+                                double magnitude, const options& settings) {
   const point_set all = points_of(points, run);
-  run.spare_bytes = budget_for(settings, all.rows * all.row_bytes());
+  random_engine engine{settings.seed};
   std::vector<double> starts;
   run.starts = settings.restarts;
   for (run.start = 0; run.start < run.starts; ++run.start) {
@@ -73,11 +95,13 @@ inline std::size_t trials_of(plus_plus policy, std::size_t clusters) {
   return policy.trials == 0 ? usual_trials(clusters) : policy.trials;
 }
 
-/// `settings.tolerance`, as a sum of squared steps of the grid.
+/// The least move is in squared steps of the grid.
 template <class Element>
-double tolerated_move(matrix_view<const Element> points, const options& settings, double step) {
+stopping_rules rules_on_grid(matrix_view<const Element> points, const options& settings,
+                             bool refills, double step) {
+  stopping_rules rules{settings.clusters, settings.max_iterations, refills};
   if (settings.tolerance == 0) {
-    return 0;
+    return rules;
   }
   std::vector<double> means(points.cols());
   double squares = 0;  // About the means, by Welford's update.
@@ -89,41 +113,37 @@ double tolerated_move(matrix_view<const Element> points, const options& settings
       squares += (before / step) * ((value - means[col]) / step);
     }
   }
-  return settings.tolerance * squares / static_cast<double>(points.rows() * points.cols());
+  rules.least_move =
+      settings.tolerance * squares / static_cast<double>(points.rows() * points.cols());
+  return rules;
 }
 
-struct descent {
-  std::vector<code> centroids;
-  std::size_t iterations = 0;
-  stop_reason stopped = stop_reason::max_iterations;
-};
+/// `pass(centroids, previous)` labels the points. At first there are no previous centroids.
+using grid_pass = std::function<void(std::span<const code>, std::span<const code>)>;
 
-/// Lloyd's algorithm from `start`. `pass(centroids, previous)` labels the points, `next(centroids)`
-/// gives the means after it, and `goes_on(iterations)` may cancel. `tolerance` is a sum of squared
-/// steps of the grid.
-template <class Pass, class Next, class GoesOn>
-descent descend(std::vector<code> start, std::size_t max_iterations, double tolerance,
-                const Pass& pass, const Next& next, const GoesOn& goes_on) {
-  descent now{.centroids = std::move(start)};
-  pass(now.centroids, {});
-  while (now.iterations < max_iterations) {
-    const std::vector<code> previous = std::exchange(now.centroids, next(now.centroids));
-    const auto move = static_cast<double>(squared_move(previous, now.centroids));
-    if (move > 0) {
-      pass(now.centroids, previous);
-    }
-    const bool is_wanted = goes_on(++now.iterations);
-    if (move <= tolerance) {
-      now.stopped = move == 0 ? stop_reason::converged : stop_reason::tolerance;
-      break;
-    }
-    if (!is_wanted) {
-      now.stopped = stop_reason::cancelled;
-      break;
-    }
+/// Centroids on the grid, which the labels follow.
+class descent {
+ public:
+  descent(std::vector<code> start, grid_pass pass)
+      : centroids_{std::move(start)}, pass_{std::move(pass)} {
+    pass_(centroids_, {});
   }
-  return now;
-}
+
+  [[nodiscard]] const std::vector<code>& centroids() const noexcept { return centroids_; }
+
+  step_outcome move_to(std::vector<code> next) {
+    const std::vector<code> previous = std::exchange(centroids_, std::move(next));
+    const std::uint64_t moves = squared_move(previous, centroids_);
+    if (moves > 0) {
+      pass_(centroids_, previous);
+    }
+    return {static_cast<double>(moves), moves == 0};
+  }
+
+ private:
+  std::vector<code> centroids_;
+  grid_pass pass_;
+};
 
 /// A seeder that notes when a fit has finished checking its points.
 struct clocked_start {
@@ -172,8 +192,23 @@ inline seconds idle_kernel_time(pim::options system, const problem& given) {
   return idle.take_spent().kernel_time;
 }
 
-/// Fills in the grid, the tiles and, from the passes and the host's time, both break-evens. `rows`
-/// is all the points.
+/// From the passes and the host's time. `rows` is all the points, and one DPU has `room` for so
+/// many. `idle` is the kernel's time with none.
+inline void find_break_evens(pim_report& report, const target& on, std::size_t rows,
+                             std::size_t room, seconds idle,
+                             const std::function<seconds(std::size_t)>& transfers) {
+  const seconds kernel = report.kernel_time_per_pass();
+  idle = std::min(idle, kernel);
+  const pass_scaling pass{.on_points = (kernel - idle) / divide_up(rows, on.system.dpus) * rows,
+                          .fixed = idle + on.system.device.launch_latency,
+                          .fewest = divide_up(rows, room),
+                          .most = std::min(rows, pim::detail::most_dpus)};
+  report.break_even_dpus = pass.break_even(report.host_only_time_per_pass);
+  report.break_even_dpus_with_transfers =
+      pass.break_even(report.host_only_time_per_pass, transfers);
+}
+
+/// Each fills in the grid, the tiles and the break-evens.
 inline void finish_report(pim_report& report, const host_program& host, const grid& scale,
                           const target& on, std::size_t rows) {
   const layout& at = host.at();
@@ -182,16 +217,16 @@ inline void finish_report(pim_report& report, const host_program& host, const gr
   const std::size_t room =
       (on.system.device.mram_size.count() - at.centroids.size_bytes() - at.sums.size_bytes()) /
       ((at.point_stride * sizeof(code)) + sizeof(std::uint64_t));
-  const seconds kernel = report.kernel_time_per_pass();
-  const seconds idle = std::min(idle_kernel_time(on.system, at), kernel);
-  const pass_scaling pass{.on_points = (kernel - idle) / at.share * rows,
-                          .fixed = idle + on.system.device.launch_latency,
-                          .fewest = divide_up(rows, room),
-                          .most = std::min(rows, pim::detail::most_dpus)};
-  report.break_even_dpus = pass.break_even(report.host_only_time_per_pass);
-  report.break_even_dpus_with_transfers =
-      pass.break_even(report.host_only_time_per_pass,
-                      [&](std::size_t dpus) { return host.assign_transfers(dpus); });
+  find_break_evens(report, on, rows, room, idle_kernel_time(on.system, at),
+                   [&](std::size_t dpus) { return host.assign_transfers(dpus); });
+}
+
+inline void finish_report(pim_report& report, const double_program& host, const target& on,
+                          std::size_t rows) {
+  report.centroid_tiles = host.at().clusters;
+  find_break_evens(report, on, rows, host.most_points(), {}, [&](std::size_t dpus) {
+    return host.assign_transfers(dpus, divide_up(rows, dpus));
+  });
 }
 
 }  // namespace memwall::kmeans::detail::dpu

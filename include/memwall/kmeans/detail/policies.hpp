@@ -38,7 +38,7 @@ using is_mini_batch = std::is_same<std::remove_cvref_t<Argument>, mini_batch>;
 
 inline constexpr plus_plus default_seeder;
 inline constexpr automatic default_assigner;
-inline constexpr keep_centroid default_empty_policy;
+inline constexpr farthest_point default_empty_policy;
 inline constexpr mini_batch default_batches;
 
 using seeding_step = std::function<void(const seeding_task&)>;
@@ -89,9 +89,7 @@ class users_labeller final : public labeller {
       fail("kmeans::fit: the assigner gave row ", greatest - given_.begin(), " the label ",
            *greatest, "; it must be below ", centroids.rows());
     }
-    task_.relabel(labels, task_.points->block_rows(), [&](block part) {
-      std::copy_n(&given_[part.first], part.size, &labels[part.first]);
-    });
+    task_.relabel_as(given_, labels);
   }
 
  private:
@@ -116,17 +114,25 @@ labeller_factory labelling_in(matrix_view<const Element> points, Optional&... op
 }
 
 template <class Element, class... Optional>
-refiller refilling_in(matrix_view<const Element> points, Optional&... optional) {
-  auto& policy = memwall::detail::pick<kinds_for<Element>::template is_empty_policy>(
-      default_empty_policy, optional...);
-  using policy_type = std::remove_cvref_t<decltype(policy)>;
-  if constexpr (std::same_as<policy_type, keep_centroid>) {
+auto& empty_policy_in(Optional&... optional) {
+  return memwall::detail::pick<kinds_for<Element>::template is_empty_policy>(default_empty_policy,
+                                                                             optional...);
+}
+
+/// Whether the empty-cluster policy is `farthest_point`.
+template <class Element, class... Optional>
+bool refills_in(Optional&... optional) {
+  return std::same_as<std::remove_cvref_t<decltype(empty_policy_in<Element>(optional...))>,
+                      farthest_point>;
+}
+
+template <class Element, class... Optional>
+refiller users_refill_in(matrix_view<const Element> points, Optional&... optional) {
+  auto& policy = empty_policy_in<Element>(optional...);
+  if constexpr (our_empty_policy<decltype(policy)>) {
     return {};
-  } else if constexpr (std::same_as<policy_type, farthest_point>) {
-    return move_to_farthest;
   } else {
-    return [&policy, points](context& /*run*/, const point_set& /*all*/, emptied empty,
-                             double_table& centroids) {
+    return [&policy, points](emptied empty, double_table& centroids) {
       policy.refill(points, empty.labels, empty.clusters, centroids.view());
     };
   }

@@ -23,6 +23,7 @@ struct fit_task {
   const survey& seen;
   const point_set& seeded_from;  ///< All the points, or a sample.
   seeding_step seed;
+  bool refills;  ///< Whether the policy is `farthest_point`.
 };
 
 using iteration_step = std::function<result(const chunked_task&, iteration_rules, random_engine&)>;
@@ -57,7 +58,8 @@ inline result best_of_restarts(const fit_task& task, const iteration_step& itera
   const options& settings = task.settings;
   const point_set& sample = task.seeded_from;
   task.seen.require_weight(run.caller);
-  iteration_rules rules{settings.max_iterations};
+  require_distinguishable(run.caller, task.seen, settings.clusters, counter_of(run, task.chunks));
+  iteration_rules rules{{settings.clusters, settings.max_iterations, task.refills}};
   if (settings.tolerance > 0) {
     rules.least_move = settings.tolerance * mean_variance(run, task.chunks, task.seen);
   }
@@ -76,7 +78,7 @@ inline result best_of_restarts(const fit_task& task, const iteration_step& itera
     std::optional<result> as_begun = if_start_holds_every_point(begun);
     return as_begun ? std::move(*as_begun) : iterate(begun, rules, engine);
   });
-  explain_empty_clusters(run, task.chunks, best);
+  explain_empty_clusters(counter_of(run, task.chunks), best);
   return best;
 }
 

@@ -70,6 +70,37 @@ inline void divide_row(double* row, std::size_t stride, double divisor) {
   }
 }
 
+/// The upper 26 bits, so that a product of two such halves is exact.
+[[gnu::always_inline]] inline vec<double> upper_half(vec<double> value) {
+  const vec<double> spread = rounded(value * (0x1p27 + 1));
+  return rounded(spread - rounded(spread - value));
+}
+
+/// Sets `mean` to the sum of `limbs` over `weight`. What the sum and the quotient lose to rounding
+/// is added back, so that the mean of copies is their value.
+inline void divide_limbs(km::read_only_batch limbs, double weight, double* mean) {
+  const vec<double> weight_high = upper_half(vec<double>{} + weight);
+  const vec<double> weight_low = weight - weight_high;
+  for (std::size_t col = 0; col < limbs.stride; col += lanes<double>) {
+    vec<double> sum{};
+    vec<double> lost{};
+    for (std::size_t limb = 0; limb < limbs.count; ++limb) {
+      const vec<double> part = load(limbs[limb] + col);
+      const vec<double> next = rounded(sum + part);
+      const vec<double> added = rounded(next - sum);
+      lost += rounded(sum - rounded(next - added)) + rounded(part - added);
+      sum = next;
+    }
+    const vec<double> quotient = rounded(sum / weight);
+    const vec<double> high = upper_half(quotient);
+    const vec<double> low = quotient - high;
+    vec<double> rest = rounded(sum - rounded(high * weight_high));
+    rest = rounded(rounded(rest - rounded(high * weight_low)) - rounded(low * weight_high));
+    rest = rounded(rest - rounded(low * weight_low));
+    store(mean + col, quotient + ((rest + lost) / weight));
+  }
+}
+
 /// Moves `row` by `share` of the way to `goal`.
 inline void move_row(double* row, const double* goal, std::size_t stride, double share) {
   for (std::size_t col = 0; col < stride; col += lanes<double>) {

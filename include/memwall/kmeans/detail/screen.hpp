@@ -29,13 +29,27 @@ inline double rounded_product(double a, double b) noexcept {
   return product;
 }
 
-/// The distance that defines the labels: the plain loop, in double.
-inline double plain_squared_distance(const double* a, const double* b, std::size_t cols) noexcept {
+/// Below `least_square`, underflow takes digits from a sum of squares. It takes none if the
+/// differences are first multiplied by `magnification`.
+inline constexpr double least_square = 0x1p-960;
+inline constexpr double magnification = 0x1p600;
+
+/// The distance that defines the labels: the plain loop, in double, over differences times `scale`.
+inline double plain_squared_distance(const double* a, const double* b, std::size_t cols,
+                                     double scale = 1) noexcept {
   double sum = 0;
   for (std::size_t col = 0; col < cols; ++col) {
-    sum += rounded_product(a[col] - b[col], a[col] - b[col]);
+    const double gap = (a[col] - b[col]) * scale;
+    sum += rounded_product(gap, gap);
   }
   return sum;
+}
+
+/// The distance from `a` to `b`, whose `square` may have underflowed.
+inline double root_of(double square, const double* a, const double* b, std::size_t cols) noexcept {
+  return square >= least_square
+             ? std::sqrt(square)
+             : std::sqrt(plain_squared_distance(a, b, cols, magnification)) / magnification;
 }
 
 /// Which of `count` rivals is nearest by the plain loop, ties going to the lower cluster. Vector
@@ -50,11 +64,13 @@ std::size_t nearest_exactly(const kernel_set& kernels, const double* point,
   for (std::size_t rival = 0; rival < count; ++rival) {
     const double* const centroid = centroids[cluster_of(rival)];
     const double square = kernels.squared_distance(point, centroid, centroids.stride());
-    bool wins = square * margin < least;
-    if (!wins && square <= least * margin) {
-      const double its = plain_squared_distance(point, centroid, centroids.cols());
+    const bool are_tiny = std::max(square, least) < least_square;
+    bool wins = !are_tiny && square * margin < least;
+    if (are_tiny || (!wins && square <= least * margin)) {
+      const double scale = are_tiny ? magnification : 1;
+      const double its = plain_squared_distance(point, centroid, centroids.cols(), scale);
       const double held =
-          plain_squared_distance(point, centroids[cluster_of(best)], centroids.cols());
+          plain_squared_distance(point, centroids[cluster_of(best)], centroids.cols(), scale);
       wins = its < held || (its == held && cluster_of(rival) < cluster_of(best));
     }
     if (wins) {
@@ -63,6 +79,21 @@ std::size_t nearest_exactly(const kernel_set& kernels, const double* point,
     }
   }
   return best;
+}
+
+/// One row, of each column's.
+inline double_table medians_of(const double_table& rows) {
+  double_table medians{1, rows.cols()};
+  std::vector<double> column(rows.rows());
+  for (std::size_t col = 0; col < rows.cols(); ++col) {
+    for (std::size_t at = 0; at < rows.rows(); ++at) {
+      column[at] = rows[at][col];
+    }
+    const auto middle = column.begin() + static_cast<std::ptrdiff_t>(column.size() / 2);
+    std::nth_element(column.begin(), middle, column.end());
+    medians[0][col] = *middle;
+  }
+  return medians;
 }
 
 /// The coordinates in which screens work. They are scaled by a power of two to about 2^40, where
@@ -75,19 +106,13 @@ class frame {
       : centre_{1, points.cols} {
     scale_ = std::ldexp(1, magnitude == 0 ? 0 : std::min(39 - std::ilogb(magnitude), 400));
     const std::size_t sampled = std::min<std::size_t>(points.rows, points.rows < 2048 ? 5 : 15);
-    std::vector<std::size_t> rows(is_centred ? sampled : 0);
+    std::vector<std::size_t> rows(sampled);
     for (std::size_t at = 0; at < rows.size(); ++at) {
       rows[at] = at * (points.rows / rows.size());
     }
-    const double_table sample = copy_rows(run, points, rows);
-    std::vector<double> column(rows.size());
-    for (std::size_t col = 0; is_centred && col < points.cols; ++col) {
-      for (std::size_t at = 0; at < rows.size(); ++at) {
-        column[at] = sample[at][col];
-      }
-      const auto middle = column.begin() + static_cast<std::ptrdiff_t>(column.size() / 2);
-      std::nth_element(column.begin(), middle, column.end());
-      centre_[0][col] = *middle * scale_;
+    if (is_centred) {
+      centre_ = medians_of(copy_rows(run, points, rows));
+      run.kernels.multiply_row(centre_[0], centre_.stride(), scale_);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memwall/core/matrix_view.hpp>
 #include <memwall/core/random_engine.hpp>
+#include <memwall/kmeans/detail/distinct_points.hpp>
 #include <memwall/kmeans/detail/survey.hpp>
 
 namespace memwall::kmeans::detail {
@@ -34,7 +35,10 @@ void seed_alone(const Policy& policy, matrix_view<const Element> given,
   const point_set points = points_of(given, run);
   run.spare_bytes = budget_for({}, points.rows * points.row_bytes());
   double_table seeds{centroids.rows(), centroids.cols()};
-  seed_within(policy, seeding_task{run, points, checked_magnitude(run, points), seeds, engine});
+  survey seen;
+  seen.add(run, points);
+  require_distinguishable(run.caller, seen, seeds.rows(), counter_of(run, points));
+  seed_within(policy, seeding_task{run, points, seen.magnitude(), seeds, engine});
   for (std::size_t row = 0; row < seeds.rows(); ++row) {
     for (std::size_t col = 0; col < seeds.cols(); ++col) {
       centroids(row, col) = seeds[row][col];

@@ -31,7 +31,7 @@ inline void set_centroids(result& fitted, const double_table& centroids, bool sp
   fitted.inertia = 0;
 }
 
-/// Calls `use(row, square)` with each row's squared distance to its centroid.
+/// Calls `use(row, square, values)` with each row's squared distance to its centroid.
 template <class Use>
 void for_each_own_distance(context& run, const point_set& points, const double_table& centroids,
                            std::span<const std::uint32_t> labels, block part, const Use& use) {
@@ -40,7 +40,7 @@ void for_each_own_distance(context& run, const point_set& points, const double_t
         std::array<double, point_set::most_batch> squares;
         run.kernels.own_distances(batch, centroids[0], &labels[part.first + first], squares.data());
         for (std::size_t at = 0; at < batch.count; ++at) {
-          use(part.first + first + at, squares[at]);
+          use(part.first + first + at, squares[at], batch[at]);
         }
       });
   run.work_of(part.worker).operations += 3 * part.size * points.cols;
@@ -53,7 +53,7 @@ inline void add_to_summary(context& run, const point_set& points, const double_t
   run.share(points.rows, points.block_rows(), [&](block part) {
     double sum = 0;
     for_each_own_distance(run, points, centroids, labels, part,
-                          [&](std::size_t row, double square) {
+                          [&](std::size_t row, double square, const double* /*values*/) {
                             sum += rounded_product(points.weight(row), square);
                           });
     partial[part.first / points.block_rows()] = sum;

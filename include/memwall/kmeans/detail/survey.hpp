@@ -133,6 +133,11 @@ class survey {
   [[nodiscard]] double magnitude() const {
     return std::ranges::max(columns_, {}, &magnitudes::most).most;
   }
+  /// Whether any is so small in magnitude, but not 0.
+  [[nodiscard]] bool has_values_below(double bound) const {
+    return std::ranges::any_of(
+        columns_, [&](magnitudes column) { return column.most > 0 && column.least < bound; });
+  }
 
  private:
   void check_weights(const context& run, const point_set& points) {
