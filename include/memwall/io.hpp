@@ -6,3 +6,4 @@
 #include <memwall/io/table.hpp>
 #include <memwall/io/table_options.hpp>
 #include <memwall/io/trace_reader.hpp>
+#include <memwall/io/vocabulary.hpp>

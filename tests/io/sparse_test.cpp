@@ -10,14 +10,15 @@ using namespace std::string_literals;
 
 namespace {
 
-memwall::io::sparse_samples sparse_from(const std::string& text) {
+memwall::io::sparse_samples sparse_from(const std::string& text,
+                                        const memwall::io::sparse_options& given = {}) {
   std::istringstream stream{text};
-  return memwall::io::read_sparse(stream, {}, "set.txt");
+  return memwall::io::read_sparse(stream, given, "set.txt");
 }
 
 /// The sizes, and then each sample as "labels|features;".
-std::string described(const std::string& text) {
-  const auto set = sparse_from(text);
+std::string described(const std::string& text, const memwall::io::sparse_options& given = {}) {
+  const auto set = sparse_from(text, given);
   std::ostringstream out;
   out << set.features << 'x' << set.labels << ' ';
   for (std::ptrdiff_t row = 0; row < std::ssize(set); ++row) {
@@ -55,6 +56,35 @@ TEST_CASE("with no header, a line of one space is a sample") {
   CHECK(described("2 3:1\n \n\n  \n #\n1\r\n \r\n") == "4x3 2,|3:1,;|;1,|;|;");
 }
 
+TEST_CASE("negative labels make all labels names, in the order of their numbers") {
+  const std::string text = "10 1:1\n+2,10 1:1\n-1.0 1:1\n-12,2 1:1\n";
+  CHECK(described(text) == "2x4 3,|1:1,;2,3,|1:1,;1,|1:1,;0,2,|1:1,;");
+  const memwall::io::vocabulary names = sparse_from(text).names;
+  CHECK(names == memwall::io::vocabulary{.labels = {"-12", "-1", "2", "10"}});
+  CHECK(described("2 0:1\n-5,10 0:1\n", {.names = names}) == "1x5 2,|0:1,;4,3,|0:1,;");
+  CHECK(sparse_from("1 0:1 # __label__a\n").names == memwall::io::vocabulary{});
+}
+
+TEST_CASE("fastText's words and labels keep their names, and take a network's ids") {
+  const std::string text = "\xEF\xBB\xBF#1 __label__th\xC3\xA9 4:5\t#1 __label__a:b\r\n\n4:5 x\n";
+  CHECK(described(text) == "3x2 0,1,|0:1,1:1,0:1,;|1:1,2:1,;");
+  const memwall::io::vocabulary names = sparse_from(text).names;
+  CHECK(names == memwall::io::vocabulary{{"#1", "4:5", "x"}, {"th\xC3\xA9", "a:b"}});
+
+  const std::string later = "__label__new x y __label__a:b z\n";
+  CHECK(described(later, {.names = names}) == "3x3 2,1,|2:1,;");
+  CHECK(sparse_from(later, {.names = names}).unknown_words == 2);
+  CHECK(described("x\n\n4:5\n", {.names = names}) == "3x2 |2:1,;|;|1:1,;");
+
+  const auto refused = [](const std::string& lines, const memwall::io::sparse_options& given) {
+    return refusal<memwall::file_error>([&] { return sparse_from(lines, given); });
+  };
+  CHECK_THAT(refused(later, {3, 2, names}), says(R"(line 1: the label "new" is new)"));
+  const memwall::io::sparse_options numbered{.names = memwall::io::vocabulary{}};
+  CHECK_THAT(refused(later, numbered), says("the network takes id:value pairs"));
+  CHECK_THAT(refused("-1 1:1\n", numbered), says("the network's labels count from 0"));
+}
+
 TEST_CASE("lines that span the reader's window are read whole") {
   std::string text;
   for (int row = 0; row < 3; ++row) {
@@ -76,7 +106,10 @@ TEST_CASE("a bad line of sparse samples is refused with its file and number") {
       {"1 2:0,5\n", R"(line 1: the value in "2:0,5" is not a finite float with a decimal point)"},
       {"1 2:1\r\n1 -2:1\r\n", R"(line 2: "-2:1" is not a feature)"},
       {"1 2 3:1\n", R"(line 1: "2" is not a feature)"},
-      {"-1 2:1\n", R"(line 1: the label "-1" is not a whole number from 0)"},
+      {"1 3 2\n-1 2:1\n", "line 2: label -1 is negative, and the header's labels count from 0"},
+      {"0.5,2\n", R"(line 1: the label "0.5" is not a whole number; with no id:value pair)"},
+      {"__label__ tea leaves\n", "line 1: a label has no name"},
+      {"__label__a b\n\"__label__a b, c\"\n", "line 2: its label is in quotes"},
       {"0.5 2:1\n", R"(line 1: the label "0.5")"},
       {"1,,2 2:1\n", R"(line 1: the label "")"},
       {"cat 2:1\n", R"(line 1: the label "cat")"},

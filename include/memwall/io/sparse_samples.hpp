@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memwall/io/vocabulary.hpp>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <utility>
@@ -9,11 +11,15 @@
 
 namespace memwall::io {
 
-/// An id that is not below these is an error, as for a network that has been made already.
+/// For samples that go to a network that has been made already.
 struct sparse_options {
-  std::size_t features = 0xFFFF'FFFE;
-  std::size_t labels = 0xFFFF'FFFE;
+  std::size_t features = 0xFFFF'FFFE;  ///< An id that is not below this is an error.
+  std::size_t labels = 0xFFFF'FFFE;    ///< Likewise.
+  /// The network's. The file must be of the same kind, and its names get the same ids. Other words
+  /// are left out, and other labels get the ids that follow.
+  std::optional<vocabulary> names{};
 };
+
 namespace detail {
 
 template <class T>
@@ -27,7 +33,8 @@ auto rows_of(std::span<const T> values, std::span<const std::size_t> starts) {
 
 }  // namespace detail
 
-/// Samples with sparse features and any number of labels, as a file has them.
+/// Samples with sparse features and any number of labels, as a file has them. A word is a feature
+/// of value 1, each time that it comes.
 struct sparse_samples {
   std::size_t features = 0;  ///< Above every id: the header's number, or else the greatest id + 1.
   std::size_t labels = 0;    ///< Likewise.
@@ -35,6 +42,9 @@ struct sparse_samples {
   std::vector<std::size_t> feature_starts{0};  ///< Of each sample, and then the end.
   std::vector<std::uint32_t> label_ids{};
   std::vector<std::size_t> label_starts{0};
+  vocabulary names{};
+  std::size_t unknown_words = 0;  ///< Left out, as the given names lack them.
+  bool has_header = false;
 
   [[nodiscard]] std::size_t size() const noexcept { return label_starts.size() - 1; }
 

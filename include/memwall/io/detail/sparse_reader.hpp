@@ -10,11 +10,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <memwall/io/detail/cells.hpp>
 #include <memwall/io/detail/line_reader.hpp>
 #include <memwall/io/detail/numbers.hpp>
+#include <memwall/io/detail/sparse_rows.hpp>
 #include <memwall/io/sparse_samples.hpp>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -23,28 +25,38 @@ namespace memwall::io::detail {
 
 class sparse_reader {
  public:
-  sparse_reader(input in, const sparse_options& limits)
-      : lines_{std::move(in), std::size_t{1} << 26}, limits_{limits} {}
+  sparse_reader(line_reader& lines, const sparse_options& limits)
+      : lines_{&lines},
+        limits_{&limits},
+        hint_{lines.file().window().find(':') == std::string_view::npos
+                  ? "; with no id:value pair and no __label__, it seems to be a table or plain text"
+                  : ""} {
+    if (limits.names && !limits.names->labels.empty()) {
+      signed_.emplace(limits.names->labels);
+    }
+  }
 
   sparse_samples read() && {
-    while (const auto line = lines_.next()) {
+    while (const auto line = lines_->next()) {
       read_line(*line);
     }
     if (declared_) {
       restore_blank_samples(*declared_);
     }
-    if (read_.size() == 0) {
-      lines_.file().refuse("it has no samples");
+    if (signed_) {
+      read_.names.labels = std::move(*signed_).names();
+      read_.labels = read_.names.labels.size();
+    }
+    if (!limits_->names && !read_.names.labels.empty()) {
+      sort_labels();
     }
     return std::move(read_);
   }
 
  private:
-  static constexpr std::size_t id_limit = 0xFFFF'FFFE;
-
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... cause) const {
-    lines_.refuse(cause...);
+    lines_->refuse(cause..., hint_);
   }
 
   void read_line(std::string_view text) {
@@ -74,8 +86,7 @@ class sparse_reader {
     for (; !word.empty(); word = take_word(rest)) {
       read_feature(word);
     }
-    read_.feature_starts.push_back(read_.feature_values.size());
-    read_.label_starts.push_back(read_.label_ids.size());
+    end_sample(read_);
   }
 
   bool read_header(std::string_view text) {
@@ -90,13 +101,14 @@ class sparse_reader {
     if (!take_word(text).empty()) {
       return false;
     }
-    if (std::ranges::max(numbers) > id_limit) {
-      refuse("the header has ", std::ranges::max(numbers), ", over the limit of ", id_limit);
+    if (std::ranges::max(numbers) > sparse_id_limit) {
+      refuse("the header has ", std::ranges::max(numbers), ", over the limit of ", sparse_id_limit);
     }
     declared_ = numbers[0];
     read_.features = numbers[1];
     read_.labels = numbers[2];
-    header_line_ = lines_.number();
+    header_line_ = lines_->number();
+    read_.has_header = true;
     return true;
   }
 
@@ -106,8 +118,8 @@ class sparse_reader {
     if (declared_ && id >= bound) {
       refuse(kind, " ", id, " is not below the header's ", bound);
     }
-    if (id >= std::min(limit, id_limit)) {
-      refuse(kind, " ", id, " is not below the limit of ", std::min(limit, id_limit));
+    if (id >= std::min(limit, sparse_id_limit)) {
+      refuse(kind, " ", id, " is not below the limit of ", std::min(limit, sparse_id_limit));
     }
     bound = std::max(bound, id + 1);
     return static_cast<std::uint32_t>(id);
@@ -119,12 +131,41 @@ class sparse_reader {
       word.remove_prefix(std::min(cell.size() + 1, word.size()));
       // LIBSVM's own files have "+1", and some writers give "3.0".
       const number label = parse_number(cell);
-      if (label.state != number_state::finite || label.value < 0 || label.value > 1e15 ||
+      if (label.state != number_state::finite || std::abs(label.value) > 1e15 ||
           label.value != std::floor(label.value)) {
-        refuse("the label ", excerpt(cell), " is not a whole number from 0");
+        refuse("the label ", excerpt(cell), " is not a whole number");
       }
-      read_.label_ids.push_back(
-          checked_id("label", static_cast<std::size_t>(label.value), read_.labels, limits_.labels));
+      const std::uint32_t id = id_of_label(static_cast<std::int64_t>(label.value));
+      read_.label_ids.push_back(id);
+    }
+  }
+
+  /// From the first negative label on, labels are names, and those before it are renumbered.
+  std::uint32_t id_of_label(std::int64_t label) {
+    if (label >= 0 && !signed_) {
+      return checked_id("label", static_cast<std::size_t>(label), read_.labels, limits_->labels);
+    }
+    if (!signed_) {
+      if (declared_ || limits_->names) {
+        refuse("label ", label, " is negative, and the ", declared_ ? "header" : "network",
+               "'s labels count from 0");
+      }
+      signed_.emplace();
+      for (std::uint32_t& id : read_.label_ids) {
+        id = signed_->add(std::to_string(id), "label", limits_->labels, *lines_);
+      }
+    }
+    return signed_->add(std::to_string(label), "label", limits_->labels, *lines_);
+  }
+
+  /// So that two files with the same labels give them the same ids.
+  void sort_labels() {
+    const std::vector<std::string> names = read_.names.labels;
+    std::ranges::sort(read_.names.labels, {},
+                      [](const std::string& name) { return std::stoll(name); });
+    const name_ids sorted{read_.names.labels};
+    for (std::uint32_t& id : read_.label_ids) {
+      id = sorted.find(names[id]).value_or(id);
     }
   }
 
@@ -140,7 +181,7 @@ class sparse_reader {
       refuse("the value in ", excerpt(word), " is not a finite float",
              value.mark == ',' ? " with a decimal point" : "");
     }
-    read_.feature_values.emplace_back(checked_id("feature", *id, read_.features, limits_.features),
+    read_.feature_values.emplace_back(checked_id("feature", *id, read_.features, limits_->features),
                                       static_cast<float>(value.value));
   }
 
@@ -154,21 +195,17 @@ class sparse_reader {
     const auto inner =
         static_cast<std::size_t>(std::ranges::lower_bound(blanks_, found) - blanks_.begin());
     if (declared < found + inner || declared > found + blanks_.size()) {
-      lines_.file().refuse("line ", header_line_, ": the header declares ", declared,
-                           " samples, and the file has ", found,
-                           blanks_.empty() ? "" : ", beside blank lines");
+      lines_->file().refuse("line ", header_line_, ": the header declares ", declared,
+                            " samples, and the file has ", found,
+                            blanks_.empty() ? "" : ", beside blank lines", hint_);
     }
-    blanks_.resize(declared - found);
-    for (std::vector<std::size_t>* const starts : {&read_.feature_starts, &read_.label_starts}) {
-      for (const std::size_t before : blanks_) {
-        starts->push_back(std::size_t{(*starts)[before]});
-      }
-      std::ranges::sort(*starts);
-    }
+    insert_empty_samples(read_, std::span{blanks_}.first(declared - found));
   }
 
-  line_reader lines_;
-  sparse_options limits_;
+  line_reader* lines_;
+  const sparse_options* limits_;
+  const char* hint_;                ///< Ends each refusal.
+  std::optional<name_ids> signed_;  ///< The labels, if one is negative.
   sparse_samples read_;
   std::size_t header_line_ = 0;
   std::optional<std::size_t> declared_;  ///< The header's samples.

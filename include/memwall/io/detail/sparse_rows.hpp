@@ -1,0 +1,79 @@
+#pragma once
+
+// What the readers of sparse samples share.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memwall/io/detail/line_reader.hpp>
+#include <memwall/io/sparse_samples.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace memwall::io::detail {
+
+inline constexpr std::size_t sparse_id_limit = 0xFFFF'FFFE;
+
+/// Numbers names in the order in which they come.
+class name_ids {
+ public:
+  explicit name_ids(std::vector<std::string> known = {}) : names_{std::move(known)} {
+    for (std::uint32_t id = 0; id < names_.size(); ++id) {
+      ids_.emplace(names_[id], id);
+    }
+  }
+
+  [[nodiscard]] std::optional<std::uint32_t> find(std::string_view name) const {
+    const auto found = ids_.find(name);
+    return found == ids_.end() ? std::nullopt : std::optional{found->second};
+  }
+
+  /// Refuses the current line if the name is new, and there are `limit` already.
+  std::uint32_t add(std::string_view name, const char* kind, std::size_t limit,
+                    const line_reader& lines) {
+    if (const auto id = find(name)) {
+      return *id;
+    }
+    if (names_.size() >= std::min(limit, sparse_id_limit)) {
+      lines.refuse("the ", kind, " ", excerpt(name),
+                   " is new, and the network has room for only its ", names_.size(), " ", kind,
+                   "s");
+    }
+    const auto id = static_cast<std::uint32_t>(names_.size());
+    ids_.emplace(names_.emplace_back(name), id);
+    return id;
+  }
+
+  [[nodiscard]] std::vector<std::string> names() && { return std::move(names_); }
+
+ private:
+  struct hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, std::uint32_t, hash, std::equal_to<>> ids_;
+};
+
+inline void end_sample(sparse_samples& read) {
+  read.feature_starts.push_back(read.feature_values.size());
+  read.label_starts.push_back(read.label_ids.size());
+}
+
+/// `places` has, for each, the number of samples that were read before it.
+inline void insert_empty_samples(sparse_samples& read, std::span<const std::size_t> places) {
+  for (std::vector<std::size_t>* const starts : {&read.feature_starts, &read.label_starts}) {
+    for (const std::size_t before : places) {
+      starts->push_back(std::size_t{(*starts)[before]});
+    }
+    std::ranges::sort(*starts);
+  }
+}
+
+}  // namespace memwall::io::detail
