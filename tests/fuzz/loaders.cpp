@@ -71,6 +71,7 @@ void network(const std::string& bytes) {
   const std::vector<std::vector<std::size_t>> labels{{0}, {net->labels() - 1}};
   try {
     ensure(net->predict(features).labels.at(1) < net->labels(), "a label within bounds");
+    ensure(net->names().labels.empty() || net->names().labels.size() == net->labels(), "its name");
     if (bytes.back() % 2 == 0) {
       ensure(net->predict_by_tables(features).labels.at(1) < net->labels(), "a label found");
     }

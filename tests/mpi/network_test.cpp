@@ -148,6 +148,35 @@ TEST_CASE("with sampled negatives, ranks are as accurate as one process, and hol
         precision - 0.03);
 }
 
+TEST_CASE("over ranks, chunks add up, names are saved, and only labels are predicted") {
+  // With two or three ranks, the first holds both labels.
+  topics first{100, 2, 6};
+  topics second{50, 2, 7};
+  std::vector<std::uint32_t> counts(7);
+  for (topics* const set : {&first, &second}) {
+    for (auto& labels : set->labels) {
+      labels = {6 * labels[0]};
+      ++counts[labels[0]];
+    }
+  }
+  const mw::io::vocabulary names{.labels = {"a", "b", "c", "d", "e", "f", "g"}};
+  mw::mpi::network sharded{{.features = 6, .labels = 7, .names = names}, world()};
+  sharded.train(first.features, first.labels);
+  const shared_file file;
+  mw::mpi::save_network(sharded, file.path);
+  auto loaded = mw::mpi::load_network(file.path, world());
+  loaded.train(second.features, second.labels);
+  loaded.train(first.features, first.labels);
+  CHECK(loaded.names() == names);
+  CHECK(loaded.frequencies().samples == 150);
+  CHECK(loaded.frequencies().counts == counts);
+  const nn::ranking best = loaded.predict(second.features, 5);
+  CHECK(best.top == 2);
+  CHECK(std::ranges::count(best.labels, 0U) == 50);
+  CHECK(std::ranges::count(best.labels, 6U) == 50);
+  CHECK(nn::precision_at(5, best, second.labels) == 0.2);
+}
+
 TEST_CASE("a rank whose labels weigh nothing as negatives draws none") {
   struct first_only {
     std::size_t count = 4;

@@ -1,5 +1,7 @@
 #include <filesystem>
 #include <fstream>
+#include <memwall/io/read_sparse.hpp>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -26,8 +28,9 @@ std::string bytes_in(const std::filesystem::path& path) {
 
 struct renamed_simhash : hashing::simhash {};
 
-std::filesystem::path fixture() {
-  return std::filesystem::path{__FILE__}.parent_path() / "fixtures" / "version_1.network";
+std::filesystem::path fixture(int version) {
+  return std::filesystem::path{__FILE__}.parent_path() / "fixtures" /
+         ("version_" + std::to_string(version) + ".network");
 }
 
 }  // namespace
@@ -102,17 +105,63 @@ TEST_CASE("hash functions far larger than their file are refused, unless the bud
 TEST_CASE("a file of version 1 opens whole, and its hash functions are drawn the same") {
   // It has a layer for each hasher, and was trained on this set.
   const toy_set set{200, 6};
-  nn::network net = nn::load_network(fixture());
+  nn::network net = nn::load_network(fixture(1));
   const nn::ranking best = net.predict_by_tables(std::span{set.features}.first(4));
   const std::vector<double> scores{4.406097, 5.333882, 1.321429, 1.559897};
   for (std::size_t row = 0; row < scores.size(); ++row) {
     CHECK_THAT(static_cast<double>(best.scores[row]), WithinRel(scores[row], 1e-4));
   }
+  save_network(net, network_path);
+  const std::string before = bytes_in(network_path);
+  const std::string old = bytes_in(fixture(1));
+  // Version 2 adds 48 bytes and one for each label to the middle of the file, and changes no other.
+  const auto content = [](const std::string& file) { return file.substr(36, file.size() - 40); };
+  std::string shortened = content(before);
+  const std::string kept = content(old);
+  const auto added = std::ranges::mismatch(shortened, kept).in1 - shortened.begin();
+  CHECK(shortened.erase(static_cast<std::size_t>(added), 48 + 6) == kept);
   for (std::size_t layer = 1; layer < 6; ++layer) {
     net.set_weights(layer, net.weights(layer));  // Which hashes it again.
   }
   save_network(net, network_path);
-  CHECK(bytes_in(network_path) == bytes_in(fixture()));
+  CHECK(bytes_in(network_path) == before);
+}
+
+TEST_CASE("a file of version 1 knows its last set again, and may name any label") {
+  nn::network net = nn::load_network(fixture(1));
+  net.drop_optimiser_state();
+  const toy_set set{200, 6};
+  net.train(set.features, set.labels, {.epochs = 1});
+  CHECK(net.frequencies().samples == 200);
+
+  // As if its last set had lacked a label.
+  std::string file = bytes_in(fixture(1));
+  const std::uint64_t second = std::uint64_t{net.frequencies().counts[1]} << 32;
+  std::string first_two(8, '\0');
+  overwrite(first_two, 0, second + net.frequencies().counts[0]);
+  overwrite(file, file.find(first_two), second);
+  std::ofstream{network_path, std::ios::binary} << mended(file);
+  const nn::network lacking = reloaded(nn::load_network(network_path));
+  CHECK(lacking.frequencies().counts[0] == 0);
+  CHECK(lacking.predict(set.features, 6).labels ==
+        nn::load_network(fixture(1)).predict(set.features, 6).labels);
+}
+
+TEST_CASE("a file of version 2 opens whole, with its names and its sets") {
+  // It was trained on these lines, and then on the first alone.
+  std::istringstream lines{"__label__sea salt wave\n__label__for\xC3\xAAt oak moss\n"};
+  nn::network net = nn::load_network(fixture(2));
+  const auto set = memwall::io::read_sparse(lines, {.names = net.names()});
+  CHECK(net.names() ==
+        memwall::io::vocabulary{{"salt", "wave", "oak", "moss"}, {"sea", "for\xC3\xAAt"}});
+  CHECK(net.note() == "two sets");
+  CHECK(net.predict(set.feature_rows()).labels == std::vector<std::uint32_t>{0, 1});
+  save_network(net, network_path);
+  CHECK(bytes_in(network_path) == bytes_in(fixture(2)));
+  net.train(set.feature_rows(), set.label_rows());
+  CHECK(net.frequencies().counts == std::vector<std::uint32_t>{2, 1});
+  CHECK_THAT(refusal([&] { return nn::network{{.features = 4, .labels = 3, .names = set.names}}; }),
+             says("names has 4 words and 2 labels"));
 }
 
 TEST_CASE("a file with any number changed, and its checksum mended, loads or is refused") {

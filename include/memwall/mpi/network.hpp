@@ -45,8 +45,9 @@ class network {
   [[nodiscard]] std::size_t own_labels() const noexcept { return part_.own.labels(); }
   [[nodiscard]] std::uint64_t epochs() const noexcept { return part_.own.at.epochs; }
   [[nodiscard]] const nn::label_frequencies& frequencies() const noexcept {
-    return part_.frequencies;
+    return part_.own.record.frequencies;
   }
+  [[nodiscard]] const io::vocabulary& names() const noexcept { return part_.own.names; }
   /// On this rank.
   [[nodiscard]] nn::memory_use memory() const noexcept { return nn::detail::memory_of(part_.own); }
 
@@ -139,10 +140,13 @@ class network {
       ranks.require_same_numbers("samples and top", detail::digest_of_features(samples), top);
       const auto set = memwall::detail::isa_in(optional...);
       auto run = nnd::context::from(world_, memwall::detail::observer_in(optional...), set);
+      const std::size_t known = part_.own.record.known_labels_up_to(top);
       const nn::ranking own =
           nnd::rank(part_.own, run, {nnd::feature_reader(samples, part_.own, true)}, rows,
-                    nnd::request_for(part_.own, std::min(top, own_labels()), how));
-      nn::ranking best = detail::best_of_all(ranks, own, top);
+                    nnd::request_for(part_.own, std::min(known, own_labels()), how),
+                    detail::dealing{ranks}.own_part(part_.own.record.knows_label));
+      nn::ranking best = detail::best_of_all(ranks, own, known);
+      best.is_exhaustive = known < top;
       report(run, ranks, optional...);
       return best;
     });

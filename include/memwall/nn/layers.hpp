@@ -5,6 +5,7 @@
 #include <memwall/hashing/any_hasher.hpp>
 #include <memwall/hashing/learned_buckets.hpp>
 #include <memwall/hashing/retrieval.hpp>
+#include <memwall/io/vocabulary.hpp>
 #include <memwall/nn/activation.hpp>
 #include <memwall/nn/detail/layer_shape.hpp>
 #include <vector>
@@ -68,6 +69,7 @@ struct network_options {
   bool unit_rows = true;   ///< Scales each sample's features to unit length.
   bool bfloat16 = false;   ///< Stores the weights in half the room. Arithmetic stays in float.
   bool huge_pages = true;  ///< Asks for them. A system that has none is no error.
+  io::vocabulary names{};  ///< Of the samples that `io::read_sparse` gave, to be saved with it.
 };
 
 }  // namespace memwall::nn

@@ -19,7 +19,7 @@
 
 namespace memwall::nn {
 
-/// How many of a training set's samples have each label.
+/// How many training samples have each label.
 struct label_frequencies {
   std::uint64_t samples = 0;
   std::vector<std::uint32_t> counts{};
@@ -38,7 +38,8 @@ namespace detail {
 template <label_rows Labels, class Visit>
 double for_each_ranked(const std::string& caller, std::size_t k, const ranking& predicted,
                        const Labels& labels, const Visit& visit) {
-  memwall::detail::require_within(caller + ": k", k, 1, predicted.top);
+  memwall::detail::require_within(caller + ": k", k, 1,
+                                  predicted.is_exhaustive ? std::size_t{1} << 32 : predicted.top);
   const std::size_t rows = predicted.labels.size() / predicted.top;
   if (rows == 0 || row_count(labels) != rows) {
     memwall::detail::fail(caller, ": labels has ", row_count(labels), " rows and the ranking ",
@@ -56,7 +57,8 @@ double for_each_ranked(const std::string& caller, std::size_t k, const ranking& 
     }
     std::ranges::sort(truth);
     truth.erase(std::ranges::unique(truth).begin(), truth.end());
-    visit(std::span{predicted.labels}.subspan(row * predicted.top, k), truth);
+    visit(std::span{predicted.labels}.subspan(row * predicted.top, std::min(k, predicted.top)),
+          truth);
   }
   return static_cast<double>(rows);
 }
@@ -83,9 +85,11 @@ double ndcg_at(std::size_t k, const ranking& predicted, const Labels& labels) {
   const auto count = [&](auto guesses, const auto& truth) {
     double gain = 0;
     double most = 0;
-    for (std::size_t rank = 0; rank < k; ++rank) {
+    for (std::size_t rank = 0; rank < std::min(k, std::max(guesses.size(), truth.size())); ++rank) {
       const double worth = 1 / std::log2(static_cast<double>(rank + 2));
-      gain += std::ranges::binary_search(truth, std::uint64_t{guesses[rank]}) ? worth : 0;
+      const bool is_hit =
+          rank < guesses.size() && std::ranges::binary_search(truth, std::uint64_t{guesses[rank]});
+      gain += is_hit ? worth : 0;
       most += rank < truth.size() ? worth : 0;
     }
     sum += truth.empty() ? 0 : gain / most;

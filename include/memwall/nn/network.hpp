@@ -12,6 +12,7 @@
 #include <memwall/nn/ranking.hpp>
 #include <memwall/nn/samples.hpp>
 #include <memwall/nn/training.hpp>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -59,8 +60,23 @@ class network {
   [[nodiscard]] std::size_t layers() const noexcept { return model_.layers.size(); }
   /// Those that have finished, in all calls of `train`.
   [[nodiscard]] std::uint64_t epochs() const noexcept { return model_.at.epochs; }
-  /// Of the set that it last trained on.
-  [[nodiscard]] const label_frequencies& frequencies() const noexcept { return model_.frequencies; }
+  /// In all the sets that it has trained on. A set that came again counts once.
+  [[nodiscard]] const label_frequencies& frequencies() const noexcept {
+    return model_.record.frequencies;
+  }
+  [[nodiscard]] const io::vocabulary& names() const noexcept { return model_.names; }
+
+  /// Whether training has seen it.
+  [[nodiscard]] bool knows_feature(std::size_t id) const noexcept {
+    return id < model_.record.knows_feature.size() && model_.record.knows_feature[id] != 0;
+  }
+  [[nodiscard]] bool knows_label(std::size_t id) const noexcept {
+    return id < model_.record.knows_label.size() && model_.record.knows_label[id] != 0;
+  }
+
+  /// Any text of yours, such as how it was trained. It is saved with the network.
+  [[nodiscard]] const std::string& note() const noexcept { return model_.note; }
+  void set_note(std::string text) noexcept { model_.note = std::move(text); }
 
   /// Trains on from where the last call stopped, within an epoch if that was cancelled. Rows with
   /// no label are skipped. Bad data is refused before any weight changes; a loss that is not finite
@@ -81,8 +97,9 @@ class network {
     return result;
   }
 
-  /// The `top` best labels of each row, from an exact scan of all labels. A feature that training
-  /// never saw is ignored. Optional arguments as for `train`; cancelling throws `cancelled`.
+  /// The `top` best labels of each row, from an exact scan. Features and labels that training never
+  /// saw are left out, so the ranking's `top` is less if it saw fewer labels. Optional arguments as
+  /// for `train`; cancelling throws `cancelled`.
   template <feature_rows Features, run_argument... Optional>
   [[nodiscard]] ranking predict(const Features& samples, std::size_t top = 1,
                                 Optional&&... optional) const {
@@ -119,7 +136,7 @@ class network {
     return {rows.cols(), detail::copy_weights(rows)};
   }
 
-  /// `values` has the shape that `weights` gives.
+  /// `values` has the shape that `weights` gives. A label whose weights change becomes known.
   void set_weights(std::size_t number, matrix_view<const float> values) {
     detail::require_within("nn::network::set_weights: the layer", number, 0, layers() - 1);
     detail::set_weights(model_, number, values);
@@ -134,13 +151,16 @@ class network {
 
  private:
   template <class Features, class... Optional>
-  [[nodiscard]] ranking rank(const Features& samples, const hashing::detail::search_request& asked,
+  [[nodiscard]] ranking rank(const Features& samples, hashing::detail::search_request asked,
                              Optional&... optional) const {
     detail::require_within("nn::network::predict: top", asked.top, 1, labels());
     detail::check_features(samples, std::numeric_limits<std::uint64_t>::max());
+    const std::size_t known = model_.record.known_labels_up_to(asked.top);
+    const bool is_cut = std::exchange(asked.top, known) > known;
     auto run = detail::context::from(optional...);
     ranking best = detail::rank(model_, run, {detail::feature_reader(samples, model_, true)},
-                                detail::row_count(samples), asked);
+                                detail::row_count(samples), asked, model_.record.knows_label);
+    best.is_exhaustive = is_cut;
     run.report(memwall::detail::ledger_in(optional...), model_.parameter_bytes());
     return best;
   }

@@ -7,8 +7,8 @@
 
 namespace memwall::nn {
 
-/// Saves the weights, the tables, the optimiser's state and where training stands. If it fails, any
-/// old file is left whole.
+/// Saves the weights, the tables, the names, the optimiser's state and where training stands. If it
+/// fails, any old file is left whole.
 inline void save_network(const network& saved, const std::filesystem::path& path) {
   save_archive("nn::save_network", path, detail::network_format, [&](detail::archive_writer& out) {
     detail::put_model(out, detail_model_of(saved));

@@ -16,7 +16,8 @@ struct train_options {
   /// Samples of a batch that share negatives. A thread takes a group at a time.
   std::size_t group_size = 128;
   any_optimiser optimiser = rowwise_adagrad{};
-  /// After e epochs, counting those of earlier calls, the rate is divided by 1 + decay e.
+  /// After e epochs on the same samples, counting those of earlier calls, the rate is divided by
+  /// 1 + decay e. So a new chunk of a set starts at the full rate.
   double decay = 0.3;
   std::vector<any_negatives> negatives{batch_labels{}, frequent_negatives{}};
   /// Takes from a negative's logit the log of its chance of being drawn (Bengio and Senécal 2008).

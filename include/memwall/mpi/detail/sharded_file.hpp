@@ -35,7 +35,7 @@ inline void put_last_layer(exchange& ranks, nnd::archive_writer& out, const shar
 
 inline void save(exchange& ranks, const sharded_model& part, const std::filesystem::path& path) {
   const auto write = [&](nnd::archive_writer& out) {
-    nnd::put_all_but_last_layer(out, part.own, part.labels, part.frequencies);
+    nnd::put_all_but_last_layer(out, part.own, part.labels);
     put_last_layer(ranks, out, part);
   };
   if (ranks.rank() == 0) {
@@ -79,11 +79,8 @@ inline sharded_model load(exchange& ranks, const std::filesystem::path& path,
   auto [net, last] = nnd::get_all_but_last_layer(in, given);
   const std::size_t labels = std::exchange(last.width, own_labels(ranks, last.width));
   sharded_model part{std::move(net), labels};
-  const dealing deal{ranks};
-  part.frequencies = part.own.frequencies;
-  part.own.frequencies.counts = deal.own_part(part.frequencies.counts);
   part.own.add_layer(last);
-  get_last_layer(in, deal, part);
+  get_last_layer(in, dealing{ranks}, part);
   in.expect_end();
   require_same_shape(ranks, part);
   return part;

@@ -6,7 +6,6 @@
 #include <iterator>
 #include <memwall/mpi/detail/dealt_rows.hpp>
 #include <memwall/nn/detail/building.hpp>
-#include <memwall/nn/metrics.hpp>
 #include <memwall/nn/ranking.hpp>
 #include <span>
 #include <vector>
@@ -17,8 +16,7 @@ namespace memwall::mpi::detail {
 struct sharded_model {
   nnd::model own;  ///< Whole but for the last layer, whose labels are numbered by their places.
   std::size_t labels;
-  nn::label_frequencies frequencies{};  ///< Of all labels.
-  bool is_first_layer_apart = false;    ///< In training, a rank keeps only its own rows current.
+  bool is_first_layer_apart = false;  ///< In training, a rank keeps only its own rows current.
 };
 
 inline std::size_t own_labels(const exchange& ranks, std::size_t labels) {
@@ -65,8 +63,10 @@ inline nn::ranking best_of_all(exchange& ranks, const nn::ranking& own, std::siz
     std::vector<candidate> ours(count * top, {0, nnd::none});
     for (std::size_t at = 0; at < count * own.top; ++at) {
       const std::size_t from = (first * own.top) + at;
-      ours[(at / own.top * top) + (at % own.top)] = {own.scores[from],
-                                                     deal.id_at(own.labels[from])};
+      if (own.labels[from] != nnd::none) {
+        ours[(at / own.top * top) + (at % own.top)] = {own.scores[from],
+                                                       deal.id_at(own.labels[from])};
+      }
     }
     const std::vector<candidate> all = ranks.gather(ours);
     for (std::size_t row = 0; row < count; ++row) {

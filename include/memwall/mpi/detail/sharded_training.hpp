@@ -112,13 +112,12 @@ inline nn::train_result train(exchange& ranks, sharded_model& part, nnd::context
                               const nn::train_options& given, const nnd::sample_source& source,
                               std::size_t rows) {
   nnd::survey set{source, rows, part.own, part.labels};
-  nn::label_frequencies all = set.frequencies;
-  set.frequencies.counts = dealing{ranks}.own_part(all.counts);
-  const nn::train_options settings = own_settings(ranks, given, set.frequencies.counts);
+  set.frequencies.counts = dealing{ranks}.own_part(set.frequencies.counts);
+  set.counts_so_far = dealing{ranks}.own_part(set.counts_so_far);
+  const nn::train_options settings = own_settings(ranks, given, set.counts_so_far);
   sharded_passes passes{ranks, part.own, run, source};
   nnd::trainer training{part.own, run, settings, source, std::move(set), &passes};
   if (!ranks.any(settings.epochs == 0)) {  // Also a roll call: no rank changes unless all can.
-    part.frequencies = std::move(all);
     part.is_first_layer_apart = true;
   }
   nn::train_result result = std::move(training).train();

@@ -58,6 +58,7 @@ inline std::vector<layer_shape> shapes_of(const network_options& settings) {
          "and predict_by_tables");
   }
   complete_shapes(shapes, settings.features, settings.labels);
+  check(settings.names, settings.features, settings.labels);
   return shapes;
 }
 
@@ -65,6 +66,7 @@ inline std::vector<layer_shape> shapes_of(const network_options& settings) {
 inline model build(const network_options& settings, const std::vector<layer_shape>& shapes,
                    std::uint64_t last_stream = 0) {
   model net{settings.seed, settings.unit_rows, {settings.bfloat16, settings.huge_pages}};
+  net.names = settings.names;
   for (const layer_shape& shape : shapes) {
     net.add_layer(shape);
   }
@@ -95,10 +97,16 @@ inline void set_weights(model& net, std::size_t number, matrix_view<const float>
     require_within("nn::network::set_weights: a weight",
                    values(at / values.cols(), at % values.cols()), -1e15F, 1e15F);
   }
+  const bool are_labels = number + 1 == net.layers.size() && !net.record.is_empty();
   std::vector<float> padded(weights.stride());
+  std::vector<float> spare(weights.stride());
   for (std::size_t row = 0; row < values.rows(); ++row) {
     for (std::size_t col = 0; col < values.cols(); ++col) {
       padded[col] = values(row, col);
+    }
+    if (are_labels && !std::equal(padded.data(), padded.data() + values.cols(),
+                                  weights.read({}, row, spare.data()))) {
+      net.record.knows_label[row] = 1;
     }
     weights.write({}, row, padded.data(), 0);
     if (changed.index) {

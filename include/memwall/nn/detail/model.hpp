@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memwall/hashing/detail/row_index.hpp>
+#include <memwall/io/vocabulary.hpp>
 #include <memwall/nn/detail/layer_shape.hpp>
-#include <memwall/nn/metrics.hpp>
+#include <memwall/nn/detail/training_record.hpp>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace memwall::nn::detail {
@@ -39,6 +41,7 @@ struct position {
   std::uint64_t rebuilds = 0;
   std::uint64_t rebuilt_at = 0;    ///< A step.
   std::uint64_t optimiser_at = 0;  ///< The step at which the optimiser's state was made.
+  std::uint64_t epoch_digest = 0;  ///< Of the set of the epoch under way. 0 if it is not known.
 };
 
 enum class purpose : std::uint8_t { weights, tables, order, negatives, rounding };
@@ -49,8 +52,9 @@ struct model {
   hashing::detail::storage_choice storage{};
   std::vector<layer_state> layers{};
   position at{};
-  std::vector<std::uint8_t> is_seen{};  ///< For each feature. Empty before any training.
-  label_frequencies frequencies{};      ///< In the latest training set.
+  training_record record{};  ///< Of all labels, even if the last layer is a part of one.
+  io::vocabulary names{};
+  std::string note{};
 
   [[nodiscard]] std::size_t features() const noexcept { return layers.front().shape.inputs; }
   [[nodiscard]] std::size_t labels() const noexcept { return layers.back().shape.width; }
@@ -83,5 +87,13 @@ struct model {
     }
   }
 };
+
+inline void check(const io::vocabulary& names, std::size_t features, std::size_t labels) {
+  if ((names.is_text() && names.words.size() != features) ||
+      (!names.labels.empty() && names.labels.size() != labels)) {
+    fail("nn::network: names has ", names.words.size(), " words and ", names.labels.size(),
+         " labels; it must have none or ", features, ", and none or ", labels);
+  }
+}
 
 }  // namespace memwall::nn::detail

@@ -1,14 +1,12 @@
 #pragma once
 
-// Version 1 of a "network", inside the envelope of core/detail/archive.hpp. A number has 8 bytes. A
+// Version 2 of a "network", inside the envelope of core/detail/archive.hpp. A number has 8 bytes. A
 // list is a number, its length, and then its elements.
 //
 //   features, labels, seed, flags (1 unit rows, 2 bfloat16, 4 huge pages), the number of layers
 //   for each layer: kind, width, activation
 //     if it is lsh: active, strategy, count, probes, capacity, overflow; its hasher, as a list
-//   the seven numbers of `position`
-//   a list of bytes: whether each feature has been seen
-//   the samples of the last training set; a list of uint32: each label's frequency there
+//   the record of training, and the names: see record_format.hpp
 //   for each layer: its weights as float32 or bfloat16, row after row
 //     a list of float32: the optimiser's state
 //     if it is lsh: the three lists of `index_state`, of float32, uint32 and bytes
@@ -16,11 +14,11 @@
 // Random hash functions are not stored, but drawn again from the seed.
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/core/detail/archive.hpp>
 #include <memwall/nn/detail/model.hpp>
+#include <memwall/nn/detail/record_format.hpp>
 #include <memwall/nn/detail/saved_hashers.hpp>
 #include <memwall/nn/load_options.hpp>
 #include <span>
@@ -29,15 +27,7 @@
 
 namespace memwall::nn::detail {
 
-using memwall::detail::archive_reader;
-using memwall::detail::archive_writer;
-
-inline constexpr memwall::detail::archive_format network_format{"network", 1};
-
-inline auto fields_of(position& at) {
-  return std::array{&at.steps,    &at.epochs,     &at.epoch_samples, &at.samples_done,
-                    &at.rebuilds, &at.rebuilt_at, &at.optimiser_at};
-}
+inline constexpr memwall::detail::archive_format network_format{"network", 2};
 
 template <class... Numbers>
 void put_numbers(archive_writer& out, Numbers... numbers) {
@@ -81,9 +71,8 @@ inline void put_layer(archive_writer& out, const layer_state& layer) {
   }
 }
 
-/// `labels` and `frequencies` are of the whole last layer, of which `net` may hold a part.
-inline void put_all_but_last_layer(archive_writer& out, const model& net, std::size_t labels,
-                                   const label_frequencies& frequencies) {
+/// `labels` is the width of the whole last layer, of which `net` may hold a part.
+inline void put_all_but_last_layer(archive_writer& out, const model& net, std::size_t labels) {
   put_numbers(out, net.features(), labels, net.seed,
               (net.has_unit_rows ? 1 : 0) + (net.storage.is_bfloat16 ? 2 : 0) +
                   (net.storage.wants_huge_pages ? 4 : 0),
@@ -97,19 +86,15 @@ inline void put_all_but_last_layer(archive_writer& out, const model& net, std::s
       put_hasher(out, shape.tables->family);
     }
   }
-  for (position at = net.at; const std::uint64_t* const field : fields_of(at)) {
-    out.put(*field);
-  }
-  out.put_counted<std::uint8_t>(net.is_seen);
-  out.put(frequencies.samples);
-  out.put_counted<std::uint32_t>(frequencies.counts);
+  put_record(out, net);
+  put_names(out, net);
   for (const layer_state& each : std::span{net.layers}.first(net.layers.size() - 1)) {
     put_layer(out, each);
   }
 }
 
 inline void put_model(archive_writer& out, const model& net) {
-  put_all_but_last_layer(out, net, net.labels(), net.frequencies);
+  put_all_but_last_layer(out, net, net.labels());
   put_layer(out, net.layers.back());
 }
 
@@ -159,22 +144,6 @@ inline void check_drawn_bytes(const archive_reader& in, std::span<const layer_sh
   }
 }
 
-inline void get_progress(archive_reader& in, model& net, std::size_t features, std::size_t labels) {
-  for (std::uint64_t* const field : fields_of(net.at)) {
-    *field = in.get<std::uint64_t>();
-  }
-  net.is_seen = in.get_counted<std::uint8_t>();
-  net.frequencies = {in.get<std::uint64_t>(), in.get_counted<std::uint32_t>()};
-  const bool is_trained = !net.is_seen.empty();
-  const position& at = net.at;
-  if (net.is_seen.size() != (is_trained ? features : 0) ||
-      net.frequencies.counts.size() != (is_trained ? labels : 0) ||
-      at.samples_done >= std::max<std::uint64_t>(at.epoch_samples, 1) ||
-      std::max(at.rebuilt_at, at.optimiser_at) > at.steps) {
-    fail("its record of training does not fit together");
-  }
-}
-
 inline hashing::detail::index_state get_index(archive_reader& in) {
   return {in.get_counted<float>(), in.get_counted<std::uint32_t>(), in.get_counted<std::uint8_t>()};
 }
@@ -219,7 +188,8 @@ inline std::pair<model, layer_shape> get_all_but_last_layer(archive_reader& in,
   }
   complete_shapes(shapes, features, labels);
   check_drawn_bytes(in, shapes, given.memory_budget);
-  get_progress(in, net, features, labels);
+  get_record(in, net, features, labels);
+  get_names(in, net, features, labels);
   for (const layer_shape& shape : std::span{shapes}.first(shapes.size() - 1)) {
     get_layer(in, shape, net);
     if (const auto& index = net.layers.back().index; index && !index->is_built()) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <memwall/nn/detail/sample_source.hpp>
+#include <memwall/nn/detail/survey.hpp>
 #include <memwall/nn/training.hpp>
 #include <memwall/sampling/alias_table.hpp>
 #include <optional>
@@ -28,7 +28,7 @@ class negative_plan {
       takes_all |= held.kind == negatives_kind::all_labels;
       takes_group_labels |= held.kind == negatives_kind::batch_labels;
       if (held.kind == negatives_kind::drawn) {
-        add(held, set.frequencies.counts);
+        add(held, set.counts_so_far);
       } else if (held.kind == negatives_kind::lsh) {
         add(lsh_negatives{held.count, held.shared_by, held.how}, net);
       }

@@ -153,8 +153,8 @@ inline void end_features(feature_batch& batch, bool has_unit_rows) {
 /// For checked features. It leaves out zeros and, if `drops_unseen`, what training never saw.
 template <feature_rows Features>
 auto feature_reader(const Features& features, const model& net, bool drops_unseen) {
-  return [&features, &net, drops = drops_unseen && !net.is_seen.empty()](row_numbers rows,
-                                                                         feature_batch& batch) {
+  return [&features, &net, drops = drops_unseen && !net.record.is_empty()](row_numbers rows,
+                                                                           feature_batch& batch) {
     prefetch_rows(features, rows);
     batch.clear();
     const std::size_t known = net.features();
@@ -162,7 +162,7 @@ auto feature_reader(const Features& features, const model& net, bool drops_unsee
       for_each_feature(features, row, [&](auto id, auto value) {
         const feature found{static_cast<std::uint32_t>(id), static_cast<float>(value)};
         if (std::cmp_less(id, known) && found.value != 0 &&
-            (!drops || net.is_seen[found.id] != 0)) {
+            (!drops || net.record.knows_feature[found.id] != 0)) {
           batch.values.push_back(found);
         }
       });
@@ -186,43 +186,5 @@ auto label_reader(const Labels& labels) {
     }
   };
 }
-
-/// What training needs to know of the whole set before it starts.
-struct survey {
-  std::vector<std::uint32_t> labelled;  ///< The rows that have a label.
-  label_frequencies frequencies;
-  std::vector<std::uint8_t> is_seen;  ///< With the features that the network had seen before.
-
-  survey(const sample_source& source, std::size_t rows, const model& net, std::size_t all_labels)
-      : frequencies{0, std::vector<std::uint32_t>(all_labels)}, is_seen{net.is_seen} {
-    is_seen.resize(net.features());
-    labelled.reserve(rows);
-    std::vector<std::uint32_t> numbers;
-    label_batch labels;
-    feature_batch features;
-    for (std::size_t first = 0; first < rows; first += numbers.size()) {
-      numbers.resize(std::min<std::size_t>(256, rows - first));
-      std::iota(numbers.begin(), numbers.end(), static_cast<std::uint32_t>(first));
-      source.labels(numbers, labels);
-      const std::size_t before = labelled.size();
-      for (std::size_t at = 0; at < numbers.size(); ++at) {
-        if (!labels[at].empty()) {
-          labelled.push_back(numbers[at]);
-        }
-      }
-      for (const std::uint32_t label : labels.values) {
-        ++frequencies.counts[label];
-      }
-      source.features(std::span{labelled}.subspan(before), features);
-      for (const feature each : features.values) {
-        is_seen[each.id] = 1;
-      }
-    }
-    frequencies.samples = rows;
-    if (labelled.empty()) {
-      fail("nn::network::train: none of the ", rows, " rows has a label; at least one must");
-    }
-  }
-};
 
 }  // namespace memwall::nn::detail

@@ -115,12 +115,13 @@ class trainer {
                                         net_->storage.wants_huge_pages);
       }
     }
-    if (at.epoch_samples != set_.labelled.size()) {
-      at.epoch_samples = set_.labelled.size();
+    if (at.epoch_samples != set_.labelled.size() ||
+        (at.epoch_digest != set_.digest && at.epoch_digest != 0)) {
       at.samples_done = 0;
     }
-    net_->is_seen = std::move(set_.is_seen);
-    net_->frequencies = std::move(set_.frequencies);
+    at.epoch_samples = set_.labelled.size();
+    at.epoch_digest = set_.digest;
+    net_->record = std::move(set_.record);
   }
 
   void train_epoch() {
@@ -141,6 +142,7 @@ class trainer {
       is_done = at.samples_done == order.size();
       if (is_done) {
         ++at.epochs;
+        net_->record.set_epochs(set_.digest, ++set_.epochs);
         at.samples_done = 0;
         result_.losses.push_back(loss / samples);
       }
@@ -224,6 +226,17 @@ class trainer {
     return std::accumulate(losses.begin(), losses.end(), 0.0);
   }
 
+  /// Passes over the whole of which this set is a chunk. Its own epochs tell how many have
+  /// finished, and its epoch under way is only its share of one more.
+  [[nodiscard]] double passes_before(const batch& part) const noexcept {
+    const double share =
+        static_cast<double>(set_.frequencies.samples) /
+        static_cast<double>(std::max(net_->record.frequencies.samples, set_.frequencies.samples));
+    return static_cast<double>(set_.epochs) +
+           (share * static_cast<double>(net_->at.samples_done + part.first) /
+            static_cast<double>(set_.labelled.size()));
+  }
+
   /// `share(count, body)` calls `body` with a block for each of `count` items.
   template <class Share>
   double train_batch(const batch& part, std::vector<group>& room, const Share& share) {
@@ -244,12 +257,8 @@ class trainer {
             [&](block own) { pass(hands_[own.worker], task, own.first, groups[own.first]); });
     }
 
-    const position& at = net_->at;
-    const double epochs =
-        static_cast<double>(at.epochs) +
-        (static_cast<double>(at.samples_done + part.first) / static_cast<double>(at.epoch_samples));
     const auto rule = settings_->optimiser.at(
-        {part.step - at.optimiser_at, 1 / (1 + (settings_->decay * epochs))});
+        {part.step - net_->at.optimiser_at, 1 / (1 + (settings_->decay * passes_before(part)))});
     share(shards, [&](block own) {
       if (hands_.size() > 1 && !settings_->hogwild) {
         hands_[own.worker].updates.fetch_sources(groups, part.step);
