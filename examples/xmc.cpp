@@ -17,12 +17,17 @@ using xmc_parts::flags;
 CLI::App& add_command(CLI::App& app, const char* name, const char* help, flags& given,
                       void (*run)(const flags&)) {
   CLI::App& command = *app.add_subcommand(name, help);
-  command.callback([&given, run] { run(given); });
+  command.callback([&command, &given, run] {
+    for (const CLI::Option* const option : command.parse_order()) {
+      given.named.insert(option->get_name());
+    }
+    run(given);
+  });
   command
-      .add_option(
-          "FILE", given.file,
-          "Samples, as the Extreme Classification Repository or LIBSVM has them, gzipped or "
-          "not; - is standard input")
+      .add_option("FILE", given.file,
+                  "Samples, as the Extreme Classification Repository, LIBSVM or fastText has them, "
+                  "gzipped or "
+                  "not; - is standard input")
       ->required()
       ->check(examples::not_empty());
   const flag_group add{command, "Options"};
@@ -61,7 +66,8 @@ void add_training_flags(CLI::App& command, flags& given) {
   add.value("--optimiser", given.optimiser, "Row-wise Adagrad, lazy Adam or SGD")
       ->check(CLI::IsMember(xmc_parts::optimiser_names()));
   add.value("--rate", given.rate, "The learning rate, if not the optimiser's usual one");
-  add.value("--decay", given.training.decay, "The rate is divided by 1 + this x the epochs done");
+  add.value("--decay", given.training.decay,
+            "The rate is divided by 1 + this x the epochs done on FILE");
   add.flag("--hogwild", given.training.hogwild, "Let threads race: results vary from run to run");
 }
 
@@ -87,7 +93,9 @@ void add_commands(CLI::App& app, flags& given) {
   const flag_group add{train, "Options"};
   add.path("--test", given.test_file, "Then evaluate it on these samples");
   add.path("--save", given.save_file, "Then save it, for --model or --resume");
-  auto* const resume = add.path("--resume", given.model_file, "Train on from this saved network");
+  auto* const resume =
+      add.path("--resume", given.model_file,
+               "Train on from this saved network, with its flags for training and negatives");
   for (CLI::Option* const option : add_network_flags(train, given)) {
     option->excludes(resume);
   }
@@ -102,6 +110,11 @@ void add_commands(CLI::App& app, flags& given) {
     flag_group{*command, "Options"}
         .path("--model", given.model_file, "A saved network")
         ->required();
+  }
+  for (CLI::App* const command : {&train, &evaluate}) {
+    const flag_group psp{*command, "PSP's model of propensity"};
+    psp.value("--psp-a", given.propensity.a, "A: 0.5 suits Wikipedia, and 0.6 Amazon");
+    psp.value("--psp-b", given.propensity.b, "B: 0.4 suits Wikipedia, and 2.6 Amazon");
   }
   flag_group{predict, "Options"}
       .count("--top", given.top, "Labels for each sample")

@@ -4,23 +4,25 @@
 
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
-#include <memwall/io/read_sparse.hpp>
+#include <cstdint>
 #include <memwall/nn.hpp>
 #include <nlohmann/json.hpp>
 #include <optional>
-#include <stdexcept>
+#include <string>
 #include <utility>
 
-#include "datasets/input_file.hpp"
+#include "interruption.hpp"
+#include "output_guard.hpp"
 #include "progress_line.hpp"
 #include "xmc_parts/recipe.hpp"
+#include "xmc_parts/same_set.hpp"
+#include "xmc_parts/sample_files.hpp"
+#include "xmc_parts/saved_flags.hpp"
 
 namespace xmc_parts {
 namespace {
 
 namespace nn = memwall::nn;
-using memwall::io::sparse_samples;
 using report = nlohmann::ordered_json;
 using clock = std::chrono::steady_clock;
 
@@ -28,30 +30,16 @@ double seconds_since(clock::time_point start) {
   return std::chrono::duration<double>{clock::now() - start}.count();
 }
 
-sparse_samples read_samples(const std::string& path,
-                            const memwall::io::sparse_options& limits = {}) {
-  datasets::input_file file{path == "-" ? "/dev/stdin" : path};
-  return memwall::io::read_sparse(file, limits, path == "-" ? "standard input" : path);
-}
+examples::named_path saved_model(const flags& given) { return {"--save", given.save_file, true}; }
 
-sparse_samples read_labelled(const std::string& path,
-                             const memwall::io::sparse_options& limits = {}) {
-  sparse_samples set = read_samples(path, limits);
-  if (set.label_ids.empty() || set.feature_values.empty()) {
-    throw std::runtime_error{
-        fmt::format("{}: no sample has a {}", path, set.label_ids.empty() ? "label" : "feature")};
-  }
-  return set;
-}
-
-/// Before training, which would otherwise be lost.
-void check_destination(const flags& given) {
-  for (const std::string& input : {given.file, given.test_file}) {
-    if (std::error_code absent; std::filesystem::equivalent(input, given.save_file, absent)) {
-      throw std::runtime_error{fmt::format("--save: {} would overwrite samples", given.save_file)};
-    }
-  }
-  const memwall::detail::draft_file trial{"--save", given.save_file};
+/// What would otherwise fail only after the work.
+void check_flags(const flags& given) {
+  memwall::detail::require_within("--psp-a", given.propensity.a, 0, 100);
+  memwall::detail::require_within("--psp-b", given.propensity.b, 1e-6, 1e6);
+  // --save may replace the model of --resume.
+  examples::guard_outputs({{"the samples", given.file}, {"--test", given.test_file}},
+                          {saved_model(given)});
+  examples::guard_outputs({{"the model", given.model_file}}, {});
 }
 
 nn::ranking rank(const flags& given, const nn::network& net, const sparse_samples& set,
@@ -70,17 +58,17 @@ void add_measures(const flags& given, const nn::network& net, const sparse_sampl
   const nn::ranking best = rank(given, net, set, 5);
   figures["test_samples"] = set.size();
   figures["predict_seconds"] = seconds_since(start);
-  for (std::size_t k = 1; k <= best.top; k += 2) {
+  for (std::size_t k = 1; k <= std::min<std::size_t>(5, net.labels()); k += 2) {
     figures[fmt::format("p_at_{}", k)] = nn::precision_at(k, best, set.label_rows());
     figures[fmt::format("ndcg_at_{}", k)] = nn::ndcg_at(k, best, set.label_rows());
     figures[fmt::format("psp_at_{}", k)] =
-        nn::propensity_precision_at(k, best, set.label_rows(), net.frequencies());
+        nn::propensity_precision_at(k, best, set.label_rows(), net.frequencies(), given.propensity);
   }
 }
 
 void print(const flags& given, const report& figures) {
   if (given.json) {
-    fmt::print("{}\n", figures.dump());
+    fmt::print("{}\n", figures.dump(-1, ' ', false, report::error_handler_t::replace));
     return;
   }
   const auto number = [&](const std::string& key) { return figures.at(key).get<double>(); };
@@ -119,79 +107,126 @@ nn::network load_for_prediction(const flags& given) {
   return net;
 }
 
-}  // namespace
-
-void train(const flags& given) {
-  if (!given.save_file.empty()) {
-    check_destination(given);
+/// A number stays one in JSON, and a name in text stays text, whatever it looks like.
+report label_in_json(const memwall::io::vocabulary& names, std::uint32_t id) {
+  if (names.labels.empty()) {
+    return id;
   }
-  std::optional<nn::network> resumed;
-  memwall::io::sparse_options limits;
-  if (!given.model_file.empty()) {
-    resumed = nn::load_network(given.model_file);
-    limits = {resumed->features(), resumed->labels()};
-  }
-  const sparse_samples set = read_labelled(given.file, limits);
-  const auto test =
-      given.test_file.empty() ? std::nullopt : std::optional{read_labelled(given.test_file)};
+  const report number =
+      names.is_text() ? report{} : report::parse(names.labels[id], nullptr, false);
+  return number.is_number_integer() ? number : report(names.labels[id]);
+}
 
+sample_file read_to_resume(const flags& given, const nn::network& net) {
+  sample_file set = read_labelled(given.file, {net.features(), net.labels(), net.names()});
+  require_same_set(set, net, true);
+  if (set.unknown_words > 0) {
+    fmt::print(stderr, "xmc: warning: {} of {} words are new to the network, and are left out\n",
+               set.unknown_words, set.unknown_words + set.feature_values.size());
+  }
+  return set;
+}
+
+sample_file read_test(const flags& given, const nn::network& net, const sample_file& training) {
+  sample_file test = read_labelled(given.test_file, {.names = net.names()});
+  require_known_ids(test, known_ids{net, training});
+  require_like_header(test, net);
+  return test;
+}
+
+report run_training(const flags& given, nn::network& net, const sparse_samples& set,
+                    double setup_seconds) {
   const auto start = clock::now();
-  nn::network net = resumed ? std::move(*resumed) : nn::network{network_for(given, set)};
+  const auto seconds = [&] { return setup_seconds + seconds_since(start); };
+  const auto settings =
+      training_for(given, std::max<std::size_t>(set.size(), net.frequencies().samples));
   examples::progress_line bar{given.progress, true};
   const auto trained =
-      net.train(set.feature_rows(), set.label_rows(), training_for(given),
-                memwall::threads{given.threads}, [&](const memwall::progress& now) {
-                  bar(now);
-                  return given.seconds == 0 || seconds_since(start) < given.seconds;
+      net.train(set.feature_rows(), set.label_rows(), settings, memwall::threads{given.threads},
+                [&](const memwall::progress& now) {
+                  return bar(now) && (given.seconds == 0 || seconds() < given.seconds);
                 });
-  const double seconds = seconds_since(start);
   const auto labelled =
       std::ranges::count_if(set.label_rows(), [](auto labels) { return !labels.empty(); });
-  report figures{{"samples", set.size()},
-                 {"features", net.features()},
-                 {"labels", net.labels()},
-                 {"epochs", static_cast<double>(trained.samples) / static_cast<double>(labelled)},
-                 {"losses", trained.losses},
-                 {"train_seconds", seconds}};
-  bar.clear();
+  return {{"samples", set.size()},
+          {"features", net.features()},
+          {"labels", net.labels()},
+          {"epochs", static_cast<double>(trained.samples) / static_cast<double>(labelled)},
+          {"losses", trained.losses},
+          {"train_seconds", seconds()}};
+}
+
+}  // namespace
+
+void train(const flags& typed) {
+  check_flags(typed);
+  auto resumed =
+      typed.model_file.empty() ? std::nullopt : std::optional{nn::load_network(typed.model_file)};
+  const flags given = resumed ? with_saved_flags(typed, resumed->note()) : typed;
+  const sample_file set = resumed ? read_to_resume(given, *resumed) : read_labelled(given.file, {});
+  const auto start = clock::now();
+  nn::network net = resumed ? std::move(*resumed) : nn::network{network_for(given, set)};
+  const double setup_seconds = seconds_since(start);
+  const auto test =
+      given.test_file.empty() ? std::nullopt : std::optional{read_test(given, net, set)};
+
+  if (!given.save_file.empty()) {
+    examples::catch_interruptions();
+  }
+  report figures = run_training(given, net, set, setup_seconds);
 
   // With LSH negatives the tables are part of training, and a resumed run needs them as they are.
   const auto index = [&] { figures["index_seconds"] = update_tables(given, net); };
   if (!given.save_file.empty()) {
-    if (given.retrieved == 0) {
+    if (given.retrieved == 0 && !examples::is_interrupted()) {
       index();
     }
-    nn::save_network(net, given.save_file);
+    net.set_note(note_of(given));
+    nn::save_network(net, examples::destination(saved_model(given)));
   }
-  if (given.by_tables && !figures.contains("index_seconds")) {
+  if (given.by_tables && !figures.contains("index_seconds") && !examples::is_interrupted()) {
     index();
   }
   const nn::memory_use used = net.memory();
   figures["model_bytes"] = (used.parameters + used.optimiser + used.tables).count();
-  if (test) {
+  if (test && !examples::is_interrupted()) {
+    require_same_set(*test, net, false);
     add_measures(given, net, *test, figures);
   }
   print(given, figures);
 }
 
 void evaluate(const flags& given) {
-  const sparse_samples set = read_labelled(given.file);
+  check_flags(given);
+  const nn::network net = load_for_prediction(given);
+  const sample_file set = read_labelled(given.file, {.names = net.names()});
+  if (is_trained(net)) {
+    require_known_ids(set, known_ids{net});
+  }
+  require_same_set(set, net, false);
   report figures;
-  add_measures(given, load_for_prediction(given), set, figures);
+  add_measures(given, net, set, figures);
   print(given, figures);
 }
 
 void predict(const flags& given) {
-  const sparse_samples set = read_samples(given.file);
-  const nn::ranking best = rank(given, load_for_prediction(given), set, given.top);
+  check_flags(given);
+  const nn::network net = load_for_prediction(given);
+  const memwall::io::vocabulary& names = net.names();
+  const sample_file set = read_samples(given.file, {.names = names});
+  if (is_trained(net)) {
+    require_known_feature(set, known_ids{net});
+  }
+  const nn::ranking best = rank(given, net, set, given.top);
   report figures;
   for (std::size_t at = 0; at < best.labels.size(); ++at) {
+    const std::uint32_t id = best.labels[at];
     if (given.json) {
-      figures["labels"][at / best.top].push_back(best.labels[at]);
+      figures["labels"][at / best.top].push_back(label_in_json(names, id));
       figures["scores"][at / best.top].push_back(best.scores[at]);
     } else {
-      fmt::print("{}:{:.6g}{}", best.labels[at], best.scores[at],
-                 (at + 1) % best.top == 0 ? '\n' : ' ');
+      fmt::print("{}:{:.6g}{}", names.labels.empty() ? std::to_string(id) : names.labels[id],
+                 best.scores[at], (at + 1) % best.top == 0 ? '\n' : ' ');
     }
   }
   if (given.json) {

@@ -2,14 +2,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memwall/nn/metrics.hpp>
 #include <memwall/nn/training.hpp>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace xmc_parts {
 
 struct flags {
+  std::set<std::string> named;  ///< The flags that the command line has.
   std::string file;
   std::string test_file;
   std::string model_file;
@@ -18,6 +21,7 @@ struct flags {
 
   std::size_t top = 5;
   std::size_t probes = 0;
+  memwall::nn::propensity_model propensity;
 
   std::vector<std::size_t> hidden{128};
   std::string hasher = "learned";

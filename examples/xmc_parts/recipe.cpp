@@ -1,10 +1,11 @@
 #include "xmc_parts/recipe.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
+#include <memwall/core/detail/resources.hpp>
 #include <memwall/hashing.hpp>
 #include <stdexcept>
 
@@ -58,12 +59,11 @@ void check_size(const flags& given, const memwall::io::sparse_samples& set) {
     size += static_cast<double>(rows) *
             ((padded(given.hidden[at] + 1) * weight_bytes) + tables_of_a_label);
   }
-  const double memory =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const auto memory = static_cast<double>(memwall::detail::memory_limit());
   if (size > memory) {
     throw std::runtime_error{
-        fmt::format("{}: a network for {} features and {} labels needs {:.1f} GB, and this machine "
-                    "has {:.1f}; number the ids from 0, or lower --hidden",
+        fmt::format("{}: a network for {} features and {} labels needs {:.1f} GB, and the memory "
+                    "here is {:.1f}; number the ids from 0, or lower --hidden",
                     given.file, set.features, set.labels, size / 1e9, memory / 1e9)};
   }
 }
@@ -82,16 +82,26 @@ nn::network_options network_for(const flags& given, const memwall::io::sparse_sa
     layers.emplace_back(nn::dense{given.hidden[at]});
   }
   layers.emplace_back(nn::lsh{.hasher = hashers().at(given.hasher)});
-  return {set.features, set.labels, layers, given.seed, !given.raw_rows, given.bfloat16};
+  return {.features = set.features,
+          .labels = set.labels,
+          .layers = layers,
+          .seed = given.seed,
+          .unit_rows = !given.raw_rows,
+          .bfloat16 = given.bfloat16,
+          .names = set.names};
 }
 
-nn::train_options training_for(const flags& given) {
+nn::train_options training_for(const flags& given, std::size_t samples) {
   memwall::detail::require_within("--seconds", given.seconds, 0, 1e9);
   if (given.retrieved > 0 && given.no_batch_labels &&
       given.frequent + given.uniform + given.own_uniform == 0) {
     fmt::print(stderr, "xmc: warning: LSH negatives alone learn little; add --frequent\n");
   }
   nn::train_options settings = given.training;
+  constexpr std::size_t least_steps = 16;  // In an epoch. With fewer, rare labels go unlearned.
+  if (settings.batch_size == 0 && samples < 256) {
+    settings.batch_size = std::max<std::size_t>(samples / least_steps, 1);
+  }
   settings.optimiser = optimisers(given.rate).at(given.optimiser);
   settings.negatives.clear();
   const auto add_if = [&](bool is_wanted, const nn::any_negatives& policy) {

@@ -2,6 +2,7 @@
 
 // From flags to the library's options.
 
+#include <cstddef>
 #include <memwall/io/sparse_samples.hpp>
 #include <memwall/nn/layers.hpp>
 #include <memwall/nn/training.hpp>
@@ -16,10 +17,11 @@ std::vector<std::string> hasher_names();
 std::vector<std::string> optimiser_names();
 std::vector<std::string> sharing_names();
 
-/// Throws if the network would not fit in this machine's memory.
+/// Throws if the network would not fit in the memory of this machine or container.
 memwall::nn::network_options network_for(const flags& given,
                                          const memwall::io::sparse_samples& set);
 
-memwall::nn::train_options training_for(const flags& given);
+/// `samples` are those of this set, or of the earlier ones if they are more.
+memwall::nn::train_options training_for(const flags& given, std::size_t samples);
 
 }  // namespace xmc_parts
