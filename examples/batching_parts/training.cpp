@@ -136,7 +136,7 @@ run_result train_with(const run_plan& plan, std::size_t window, const Policies&.
 }
 
 template <class... Policies>
-policy policy_of(std::string name, std::size_t window, Policies... policies) {
+policy policy_of(std::string name, std::size_t window, const Policies&... policies) {
   return {std::move(name),
           [=](const run_plan& plan) { return train_with(plan, window, policies...); }};
 }

@@ -240,8 +240,11 @@ TEST_CASE("a batcher needs no arguments, and no name") {
   batching::batcher named{};
   CHECK(ids_of(named.batches(stream)).size() == 300);
   CHECK(ids_of(whole.batcher.batches(stream)).size() == 300);
-  auto pass = batching::batcher{}.batches(stream);
-  CHECK(ids_of(std::move(pass)).size() == 300);
+  std::size_t items = 0;
+  for (const auto& batch : batching::batcher{}.batches(stream)) {
+    items += batch.items.size();
+  }
+  CHECK(items == 300);
 }
 
 TEST_CASE("move-only items are moved out of a container that is given up, and of no other") {

@@ -41,7 +41,7 @@ TEST_CASE("by default, short and constant inputs have a plain histogram's entrop
   data.resize(data.size() + GENERATE(0U, 1U), 200);
   const double plain = data.empty() ? 0 : plain_entropy(data);
   const auto check = [&](auto policy, double margin) {
-    const auto bits_with = [&](auto alphabet) {
+    const auto bits_with = [&](const auto& alphabet) {
       sampling::entropy_estimator entropy{policy, alphabet};
       entropy.add(data);
       return entropy.bits();

@@ -73,8 +73,10 @@ class entropy_estimator {
       counts_.add_bytes(set_, {reinterpret_cast<const unsigned char*>(std::ranges::data(values)),
                                static_cast<std::size_t>(std::ranges::size(values))});
     } else {
-      for (const std::ranges::range_value_t<Values>& value : values) {
-        counts_.add(symbols_(value));
+      for (auto&& value : values) {
+        const std::ranges::range_value_t<Values>& whole =
+            value;  // `value` may stand in for a bool.
+        counts_.add(symbols_(whole));
       }
     }
   }

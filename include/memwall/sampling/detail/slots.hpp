@@ -25,7 +25,7 @@ class bool_slots {
   void reserve(std::size_t count) {
     if (count > room_.size()) {
       std::valarray<bool> larger(count);
-      std::copy(begin(), end(), &larger[0]);
+      std::copy_n(begin(), size_, &larger[0]);
       room_.swap(larger);
     }
   }
