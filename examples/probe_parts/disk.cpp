@@ -63,7 +63,7 @@ memwall::level measure_disk(const std::filesystem::path& folder, const memwall::
   memwall::level disk = memwall::presets::nvme;
   disk.name = "disk";
   const std::uint64_t room = space(folder).available;
-  disk.capacity = memory.capacity + memwall::bytes{room};
+  disk.capacity = memwall::bytes{room};
   const nameless_file file{folder};
   memwall::random_engine engine{1};
   std::vector<std::uint64_t> data(std::size_t{1} << 20);

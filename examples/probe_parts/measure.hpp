@@ -18,7 +18,8 @@ struct effort {
 /// arithmetic. Energies are those of `detect_host`.
 std::vector<memwall::level> measure_memory(const effort& spent);
 
-/// Past the page cache. It holds what is free there, beside what `memory` does.
+/// Past the page cache. It holds what is free there. The file that it times is small beside
+/// `memory`.
 memwall::level measure_disk(const std::filesystem::path& folder, const memwall::level& memory,
                             const effort& spent);
 

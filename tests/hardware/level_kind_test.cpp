@@ -88,6 +88,9 @@ TEST_CASE("storage holds what memory cannot, and a network holds only messages")
   const machine node = make_machine(presets::hbm2, presets::nvme, link);
   CHECK(node.level_of(place::in_working_set(9_GiB)) == 1);
   CHECK(node.level_of(mpi::other_ranks) == 2);
+  level nearly_full = presets::nvme;
+  nearly_full.capacity = 1_GiB;
+  CHECK(make_machine(presets::hbm2, link, nearly_full).level_of(place::in_working_set(1_MiB)) == 0);
   CHECK_THAT(refusal([&] { return node.level_of(place::in_working_set(9_TiB)); }),
              says("no level of this machine holds"));
 }

@@ -83,9 +83,12 @@ constexpr void check_costs(numbered_level at) {
   }
 }
 
-/// A level with its own compute is exempt: one bank of processing-in-memory is small.
+/// A level with its own compute is exempt: one bank of processing-in-memory is small. So are
+/// storage and a network: a disk may be nearly full.
 constexpr void check_order(numbered_level at, const level& nearer) {
-  const bool grows = at.traits->compute || at.traits->capacity > nearer.capacity;
+  const level_kind kind = at.traits->kind;
+  const bool grows = at.traits->compute || kind == level_kind::storage ||
+                     kind == level_kind::network || at.traits->capacity > nearer.capacity;
   require<"capacity must exceed that of the level before">(grows, at, at.traits->capacity.count());
 }
 
