@@ -23,10 +23,10 @@ class double_program {
   double_program(const pim::options& settings, const problem& given)
       : dpus_{settings}, at_{given}, piece_{std::min<std::size_t>(at_.dimensions, 16)} {
     if (!dpus_.traits().has_floats) {
-      refuse("this device has no floating point; leave those out, or fit on the host");
+      refuse("this device has no floating point; fit on the host");
     }
     if (most_points() < at_.share) {
-      refuse("a DPU's MRAM cannot hold its share as doubles; leave those out, or use more DPUs");
+      refuse("a DPU's MRAM cannot hold its share as doubles; use more DPUs");
     }
     points_ = dpus_.allocate_mram<double>(at_.share * at_.dimensions);
     centroids_ = dpus_.allocate_mram<double>(at_.clusters * at_.dimensions);
@@ -82,8 +82,8 @@ class double_program {
 
  private:
   [[noreturn]] static void refuse(const char* reason) {
-    fail("kmeans::on_pim: far values stretch the 15-bit grid until it is too coarse for the ",
-         "clusters, and ", reason);
+    fail("kmeans::on_pim: a 15-bit grid over the widest column, with any far values in it, is too ",
+         "coarse for these clusters, and ", reason);
   }
 
   [[nodiscard]] seconds moving(const pim::host_link& link, std::size_t dpus,
