@@ -11,6 +11,7 @@
 #include "batching_parts/report.hpp"
 #include "datasets/image_classes.hpp"
 #include "flag_group.hpp"
+#include "interruption.hpp"
 #include "output_guard.hpp"
 #include "program.hpp"
 #include "progress_line.hpp"
@@ -100,6 +101,7 @@ void run(const flags& given) {
   nlohmann::ordered_json figures{
       {"data", data}, {"trials", given.trials}, {"saving_at_equal_accuracy", nullptr}};
   const examples::progress_line line{given.progress};
+  examples::catch_interruptions();
   for (const std::string& stream : given.streams) {
     batching_parts::experiment setup{
         train,
@@ -114,8 +116,12 @@ void run(const flags& given) {
     if (setup.accuracies.empty() && is_fashion && given.images == 0 && !setup.drifts) {
       setup.accuracies = {87, 87.5, 88};
     }
-    const auto own = batching_parts::figures_of(batching_parts::compare(setup, policies));
+    const batching_parts::comparison found = batching_parts::compare(setup, policies);
     line.clear();
+    if (found.policies.empty()) {
+      break;
+    }
+    const auto own = batching_parts::figures_of(found);
     const auto& last = own["policies"].back();
     if (stream == given.streams.front() && last["name"] == "surprisal" &&
         !last["saving"].is_null()) {
@@ -126,7 +132,8 @@ void run(const flags& given) {
       batching_parts::print_figures(own);
     }
     if (!given.svg.empty()) {
-      save_svg(batching_parts::plot_of(own, data), plot_path(given, stream));
+      save_svg(batching_parts::plot_of(own, data),
+               examples::destination({"--svg", plot_path(given, stream)}));
     }
   }
   if (given.json) {

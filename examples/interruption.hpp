@@ -29,26 +29,36 @@ inline void end_if_interrupted() {
   }
 }
 
-/// From here on a signal only sets `is_interrupted`. Another, over a second or two later, ends the
-/// process at once: `timeout` and `mpirun` may send one request twice. An ignored one stays
-/// ignored.
-inline void catch_interruptions() {
+/// A signal that is ignored, as under `nohup`, stays so.
+inline void handle_interruptions(void (*handler)(int)) {
   struct sigaction action{};
   action.sa_flags = SA_RESTART;
-  action.sa_handler = [](int number) {
-    if (!is_interrupted()) {
-      caught_at = std::time(nullptr);
-      caught_signal = number;
-    } else if (std::time(nullptr) - caught_at > 1) {
-      end_if_interrupted();
-    }
-  };
+  action.sa_handler = handler;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction before{};
     if (::sigaction(number, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) {
       ::sigaction(number, &action, nullptr);
     }
   }
+}
+
+/// From here on a signal only sets `is_interrupted`. Another, over a second or two later, ends the
+/// process at once: `timeout` and `mpirun` may send one request twice.
+inline void catch_interruptions() {
+  handle_interruptions([](int number) {
+    if (!is_interrupted()) {
+      caught_at = std::time(nullptr);
+      caught_signal = number;
+    } else if (std::time(nullptr) - caught_at > 1) {
+      end_if_interrupted();
+    }
+  });
+}
+
+/// For a program that goes on after its work is saved. A signal, past or future, ends it.
+inline void stop_catching_interruptions() {
+  handle_interruptions(SIG_DFL);
+  end_if_interrupted();
 }
 
 /// Where to save `output`. Interrupted work never replaces a file, but goes beside it, and

@@ -74,7 +74,7 @@ json fit_once(const flags& given) {
   const auto& with_transfers = report.break_even_dpus_with_transfers;
   return {{"simulated", given.full ? "every DPU" : "a sample of one DPU's share"},
           {"device", name},
-          {"kernel", given.kernel},
+          {"kernel", report.quantisation_step == 0 ? "double" : given.kernel},
           {"points", job.points},
           {"dimensions", job.dimensions},
           {"clusters", job.clusters},

@@ -34,10 +34,7 @@ nlohmann::ordered_json tune_and_draw(const flags& given) {
   if (!given.plan.empty()) {
     saved = memwall::wht::load_plan<float>(given.plan);
   }
-  wht_parts::tuning plans = wht_parts::tune(given.most_bits, saved);
-  if (!given.save.empty()) {
-    memwall::wht::save_plan(plans.measured, given.save);
-  }
+  wht_parts::tuning plans = wht_parts::tune(given.most_bits, saved, given.save);
   save_svg(wht_parts::times_and_misses(std::min(given.most_bits, 20U), plans, given.seed),
            given.svg);
   return std::move(plans.report);

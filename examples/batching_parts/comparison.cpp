@@ -7,6 +7,8 @@
 #include <memwall/core/execution.hpp>
 #include <ranges>
 
+#include "interruption.hpp"
+
 namespace batching_parts {
 namespace {
 
@@ -14,9 +16,13 @@ std::vector<run_result> run_all(const experiment& setup, const policy& one,
                                 const std::vector<run_plan>& plans) {
   std::vector<run_result> results(plans.size());
   const memwall::threads team{setup.threads};
-  memwall::detail::parallel_blocks(
-      team, team.concurrency(), plans.size(), 1,
-      [&](memwall::detail::block own) { results[own.first] = one.run(plans[own.first]); });
+  memwall::detail::parallel_blocks(team, team.concurrency(), plans.size(), 1,
+                                   [&](memwall::detail::block own) {
+                                     if (examples::is_interrupted()) {
+                                       throw memwall::cancelled{"interrupted"};
+                                     }
+                                     results[own.first] = one.run(plans[own.first]);
+                                   });
   return results;
 }
 
@@ -121,19 +127,24 @@ std::optional<std::vector<double>> policy_runs::log_energies(double percent) con
 
 comparison compare(const experiment& setup, std::span<const policy> policies) {
   comparison found{setup.drifts, setup.accuracies, {}};
-  double best_static = 0;
-  for (const policy& one : policies) {
-    setup.show_progress(one.name + ", tuning");
-    const auto [rate, percent_right] = tune(setup, one);
-    found.policies.push_back({one.name, rate});
-    best_static = std::max(best_static, found.policies.back().is_static() ? percent_right : 0);
-  }
-  if (found.accuracies.empty()) {
-    const double middle = std::floor(2 * best_static) / 2;
-    found.accuracies = {middle - 1, middle - 0.5, middle};
-  }
-  for (std::size_t at = 0; at < policies.size(); ++at) {
-    bracket(setup, policies[at], found.accuracies, found.policies[at]);
+  std::size_t finished = 0;
+  try {
+    double best_static = 0;
+    for (const policy& one : policies) {
+      setup.show_progress(one.name + ", tuning");
+      const auto [rate, percent_right] = tune(setup, one);
+      found.policies.push_back({one.name, rate});
+      best_static = std::max(best_static, found.policies.back().is_static() ? percent_right : 0);
+    }
+    if (found.accuracies.empty()) {
+      const double middle = std::floor(2 * best_static) / 2;
+      found.accuracies = {middle - 1, middle - 0.5, middle};
+    }
+    for (; finished < policies.size(); ++finished) {
+      bracket(setup, policies[finished], found.accuracies, found.policies[finished]);
+    }
+  } catch (const memwall::cancelled&) {
+    found.policies.resize(finished);
   }
   return found;
 }

@@ -48,6 +48,7 @@ struct comparison {
 
 /// Gives each policy the same search for a learning rate. Then it trains with more and fewer
 /// epochs, until every trial has runs on both sides of every accuracy, or 8 epochs are too few.
+/// If interrupted it gives the policies that it has finished.
 comparison compare(const experiment& setup, std::span<const policy> policies);
 
 }  // namespace batching_parts

@@ -5,9 +5,9 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <functional>
 #include <memwall/core.hpp>
+#include <memwall/core/detail/descriptor.hpp>
 #include <memwall/hardware/presets.hpp>
 #include <string>
 #include <system_error>
@@ -21,27 +21,21 @@ namespace {
 /// It has no name, so nothing is left behind however the program ends.
 class nameless_file {
  public:
-  explicit nameless_file(const std::filesystem::path& folder) : folder_{folder.string()} {
-    std::string name = folder / "memwall-XXXXXX";
-    descriptor_ = mkstemp(name.data());
-    require(descriptor_ >= 0);
-    unlink(name.c_str());
+  explicit nameless_file(const std::filesystem::path& folder)
+      : folder_{folder.string()}, file_{memwall::detail::open_scratch(folder_)} {
+    require(file_.is_open());
   }
-  nameless_file(const nameless_file&) = delete;
-  nameless_file& operator=(const nameless_file&) = delete;
-  ~nameless_file() { close(descriptor_); }
 
   /// Returns once the device has it.
   void write(const void* data, std::size_t size, std::size_t at) const {
-    errno = ENOSPC;  // What a short write means.
-    require(pwrite(descriptor_, data, size, static_cast<off_t>(at)) == static_cast<ssize_t>(size));
-    require(fdatasync(descriptor_) == 0);
+    require(file_.write({static_cast<const std::byte*>(data), size}, at));
+    require(fdatasync(file_.number()) == 0);
   }
   void read(void* data, std::size_t size, std::size_t at) const {
-    require(pread(descriptor_, data, size, static_cast<off_t>(at)) >= 0);
+    require(file_.read({static_cast<std::byte*>(data), size}, at));
   }
   void advise(int advice) const {
-    errno = posix_fadvise(descriptor_, 0, 0, advice);
+    errno = posix_fadvise(file_.number(), 0, 0, advice);
     require(errno == 0);
   }
 
@@ -53,7 +47,7 @@ class nameless_file {
   }
 
   std::string folder_;
-  int descriptor_ = -1;
+  memwall::detail::descriptor file_;
 };
 
 }  // namespace

@@ -12,6 +12,9 @@
 #include <string>
 #include <vector>
 
+#include "interruption.hpp"
+#include "progress_line.hpp"
+
 namespace wht_parts {
 namespace {
 
@@ -60,11 +63,18 @@ void compare(tuning& plans, unsigned most_bits) {
 
 }  // namespace
 
-tuning tune(unsigned most_bits, const std::optional<float_plan>& saved) {
+tuning tune(unsigned most_bits, const std::optional<float_plan>& saved,
+            const std::string& save_as) {
   tuning plans{saved.value_or(float_plan{}), {}, {{"instruction_set", memwall::instruction_set()}}};
   if (!saved) {
-    plans.report["search_seconds"] =
-        seconds_of([&] { plans.measured = wht::measure_plan<float>(most_bits); });
+    examples::catch_interruptions();
+    plans.report["search_seconds"] = seconds_of([&] {
+      plans.measured = wht::measure_plan<float>(most_bits, examples::progress_line{false});
+    });
+    if (!save_as.empty()) {
+      save_plan(plans.measured, examples::destination({"--save", save_as}));
+    }
+    examples::stop_catching_interruptions();
   }
   double planning = 0;
   const double both = seconds_of([&] {

@@ -4,6 +4,7 @@
 #include <memwall/wht/plan.hpp>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <string>
 
 #include "scatter_plot.hpp"
 
@@ -18,8 +19,9 @@ struct tuning {
 };
 
 /// Plans for floats on this machine by learning and, unless a plan is `saved`, by timed search.
-/// Then it times both beside the default and the analytic formula, from 2^10 up.
-tuning tune(unsigned most_bits, const std::optional<float_plan>& saved);
+/// Then it times both beside the default and the analytic formula, from 2^10 up. The
+/// search's plan goes to any path in `save_as` at once, and as far as it got if it is interrupted.
+tuning tune(unsigned most_bits, const std::optional<float_plan>& saved, const std::string& save_as);
 void print_tuning(const nlohmann::ordered_json& report);
 
 /// Run time against predicted misses, for random formulas of `bits` and for those of the plans.

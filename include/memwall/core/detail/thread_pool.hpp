@@ -23,14 +23,14 @@ class thread_pool {
  public:
   /// OMP_NUM_THREADS, by which batch systems limit numeric libraries, or else `processor_limit`.
   static std::size_t default_threads() {
-    if (default_threads_ == 0) {
+    if (known_default == 0) {
       reset_in_children();
       const char* const asked = std::getenv("OMP_NUM_THREADS");  // NOLINT(concurrency-mt-unsafe)
       const std::uint64_t count = limit_in(asked == nullptr ? "" : asked);
-      default_threads_ = std::min<std::size_t>(
+      known_default = std::min<std::size_t>(
           count == 0 || count == no_limit ? processor_limit() : count, most_threads);
     }
-    return default_threads_;
+    return known_default;
   }
 
   /// On the calling thread, and up to `threads` - 1 others.
@@ -39,11 +39,11 @@ class thread_pool {
     pool_worker* first = nullptr;
     pool_worker** last = &first;
     std::size_t hired = 0;
-    std::atomic<pool_worker*>* link = &first_worker_;
+    std::atomic<pool_worker*>* link = &first_worker;
     for (std::size_t at = 0; at < pool_size && hired + 1 < std::min(threads, job.count); ++at) {
-      pool_worker* worker = *link;
-      const bool is_new = worker == nullptr;
-      if (is_new && (worker = add_worker(link)) == nullptr) {
+      const bool is_new = *link == nullptr;
+      pool_worker* const worker = is_new ? add_worker(link) : link->load();
+      if (worker == nullptr) {
         break;
       }
       if (is_new || worker->try_reserve()) {
@@ -86,13 +86,13 @@ class thread_pool {
   /// A child has none of its parent's threads, and may be given other processors.
   static void reset_in_children() noexcept {
     ::pthread_atfork(nullptr, nullptr, [] {
-      first_worker_ = nullptr;
-      default_threads_ = 0;
+      first_worker = nullptr;
+      known_default = 0;
     });
   }
 
-  static inline std::atomic<pool_worker*> first_worker_{nullptr};
-  static inline std::atomic<std::size_t> default_threads_{0};
+  static inline std::atomic<pool_worker*> first_worker{nullptr};
+  static inline std::atomic<std::size_t> known_default{0};
 };
 
 }  // namespace memwall::detail
