@@ -16,8 +16,9 @@ namespace {
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
-/// Packed by Python, from the documented layout. Never change it: every release must load it.
+/// Packed by Python, from the documented layout. Never change them: every release must load them.
 fs::path version_1() { return fs::path{__FILE__}.parent_path() / "fixtures/version_1.model"; }
+fs::path version_2() { return version_1().replace_filename("version_2.model"); }
 
 std::string bytes_of(const fs::path& path) {
   return memwall::detail::read_small_file("read", path, 1000);
@@ -25,19 +26,23 @@ std::string bytes_of(const fs::path& path) {
 
 }  // namespace
 
-TEST_CASE("a model saved in version 1 loads, and is saved again byte for byte") {
-  kmeans::model loaded = kmeans::load_model(version_1());
+TEST_CASE("a model of each version loads, and is saved as the latest byte for byte") {
+  const bool has_names = GENERATE(false, true);
+  const std::vector<std::string> names{"east", "", "h\xC3\xB6he, m"};
+  kmeans::model loaded = kmeans::load_model(has_names ? version_2() : version_1());
   CHECK((loaded.dimensions == 3 && loaded.spherical));
   CHECK(loaded.centroids == std::vector{0.6, 0.0, -0.8, 1.0 / 3, 2.0 / 3, -2.0 / 3});
+  CHECK(loaded.names == (has_names ? names : std::vector<std::string>{}));
+  loaded.names = names;
   kmeans::save_model(loaded, "again.model");
-  CHECK(bytes_of("again.model") == bytes_of(version_1()));
+  CHECK(bytes_of("again.model") == bytes_of(version_2()));
   loaded.spherical = false;
   kmeans::save_model(loaded, "again.model");
   CHECK(!kmeans::load_model("again.model").spherical);
 }
 
 TEST_CASE("a model that would not load is not saved, and the old file stays") {
-  kmeans::save_model(kmeans::load_model(version_1()), "kept.model");
+  kmeans::save_model(kmeans::load_model(version_2()), "kept.model");
   const auto refused = [](std::size_t dimensions, const std::vector<double>& centroids) {
     return refusal([&] {
       kmeans::save_model({.dimensions = dimensions, .centroids = centroids}, "kept.model");
@@ -47,18 +52,22 @@ TEST_CASE("a model that would not load is not saved, and the old file stays") {
   CHECK_THAT(refused(2, {}), says("0 coordinates and 2 dimensions"));
   CHECK_THAT(refused(2, {1, 2, 3}), says("3 coordinates and 2 dimensions"));
   CHECK_THAT(refused(2, {1, 2, not_a_number, 4}), says("row 1, column 0 of the centroids is nan"));
-  CHECK(bytes_of("kept.model") == bytes_of(version_1()));
+  const kmeans::model misnamed{.dimensions = 2, .centroids = {1, 2}, .names = {"x"}};
+  CHECK_THAT(refusal([&] { kmeans::save_model(misnamed, "kept.model"); }),
+             says("1 names; it must have 0 or 2"));
+  CHECK(bytes_of("kept.model") == bytes_of(version_2()));
 }
 
 TEST_CASE("a model with a sound checksum and unsound content is refused") {
   const auto refused = [](std::uint64_t clusters, std::uint64_t dimensions, std::uint32_t flags,
-                          const std::vector<double>& centroids) {
+                          const std::vector<double>& centroids, std::uint64_t names = 0) {
     save_archive("save", "unsound.model", kmeans::detail::model_format,
                  [&](memwall::detail::archive_writer& out) {
                    out.put(clusters);
                    out.put(dimensions);
                    out.put(flags);
                    out.put_all<double>(centroids);
+                   out.put(names);
                  });
     return refusal<memwall::file_error>([] { return kmeans::load_model("unsound.model"); });
   };
@@ -67,6 +76,8 @@ TEST_CASE("a model with a sound checksum and unsound content is refused") {
   CHECK_THAT(refused(1, 1, 2, {1}), says("flags of 2"));
   CHECK_THAT(refused((1ULL << 63) + 1, 2, 0, {1, 2}), says("9223372036854775809 clusters"));
   CHECK_THAT(refused(1ULL << 40, 2, 0, {1, 2}), says("declares more than it holds"));
-  CHECK_THAT(refused(1, 1, 0, {1, 2}), says("holds more than it declares"));
+  CHECK_THAT(refused(1, 1, 0, {1, 0}), says("holds more than it declares"));
+  CHECK_THAT(refused(1, 1, 0, {1}, 2), says("2 names for 1 dimensions"));
+  CHECK_THAT(refused(1, 1, 0, {1}, 1), says("declares more than it holds"));
   CHECK_THAT(refused(1, 2, 0, {1, not_a_number}), says("byte 64 is not finite"));
 }

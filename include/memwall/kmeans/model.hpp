@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memwall/core/matrix_view.hpp>
+#include <string>
 #include <vector>
 
 namespace memwall::kmeans {
@@ -11,6 +12,9 @@ struct model {
   std::size_t dimensions = 0;
   std::vector<double> centroids{};  ///< One row of `dimensions` for each cluster.
   bool spherical = false;           ///< Whether points are scaled to unit length first.
+  /// One for each dimension, or none. A fit sets none: copy a table's. As the `names` of
+  /// `io::table_options`, they put another file's columns in the model's order.
+  std::vector<std::string> names{};
 
   [[nodiscard]] std::size_t clusters() const noexcept {
     return dimensions == 0 ? 0 : centroids.size() / dimensions;

@@ -1,12 +1,14 @@
 #pragma once
 
-// Version 1 of a "k-means model", inside the envelope of core/detail/archive.hpp:
+// Version 2 of a "k-means model", inside the envelope of core/detail/archive.hpp:
 //
 //   offset   bytes
 //       36       8   k, the clusters
 //       44       8   d, the dimensions
 //       52       4   flags: 1 if it is spherical, else 0
 //       56   8 k d   the centroids as float64, row after row
+//                8   0 or d, the names; version 1 ends before this
+//                    each name: its bytes in 8, and then those
 
 #include <cstddef>
 #include <cstdint>
@@ -16,11 +18,13 @@
 #include <memwall/core/detail/numeric.hpp>
 #include <memwall/core/error.hpp>
 #include <memwall/kmeans/model.hpp>
+#include <string>
+#include <vector>
 
 namespace memwall::kmeans {
 namespace detail {
 
-inline constexpr memwall::detail::archive_format model_format{"k-means model", 1};
+inline constexpr memwall::detail::archive_format model_format{"k-means model", 2};
 
 }  // namespace detail
 
@@ -31,6 +35,10 @@ inline void save_model(const model& fitted, const std::filesystem::path& path) {
   if (fitted.dimensions == 0 || size == 0 || size % fitted.dimensions != 0) {
     fail("kmeans::save_model: the model has ", size, " coordinates and ", fitted.dimensions,
          " dimensions; it must have 1 or more whole centroids");
+  }
+  if (!fitted.names.empty() && fitted.names.size() != fitted.dimensions) {
+    fail("kmeans::save_model: the model has ", fitted.names.size(), " names; it must have 0 or ",
+         fitted.dimensions);
   }
   for (std::size_t at = 0; at < size; ++at) {
     if (!memwall::detail::is_finite(fitted.centroids[at])) {
@@ -44,6 +52,10 @@ inline void save_model(const model& fitted, const std::filesystem::path& path) {
                  out.put<std::uint64_t>(fitted.dimensions);
                  out.put<std::uint32_t>(fitted.spherical ? 1 : 0);
                  out.put_all<double>(fitted.centroids);
+                 out.put<std::uint64_t>(fitted.names.size());
+                 for (const std::string& name : fitted.names) {
+                   out.put_counted<char>(name);
+                 }
                });
 }
 
@@ -62,6 +74,14 @@ inline model load_model(const std::filesystem::path& path) {
   loaded.dimensions = dimensions;
   loaded.centroids = in.get_all<double>(clusters * dimensions);
   loaded.spherical = flags == 1;
+  const auto names = in.version() == 1 ? 0 : in.get<std::uint64_t>();
+  if (names != 0 && names != dimensions) {
+    in.refuse("is malformed: it declares ", names, " names for ", dimensions, " dimensions");
+  }
+  while (loaded.names.size() < names) {
+    const std::vector<char> name = in.get_counted<char>();
+    loaded.names.emplace_back(name.begin(), name.end());
+  }
   in.expect_end();
   return loaded;
 }
