@@ -92,7 +92,8 @@ TEST_CASE("IDX images are read whole, or refused by cause") {
 
 TEST_CASE("every format of table reads alike gzipped, and a wrong gzip checksum is refused") {
   const std::string bytes = GENERATE(
-      "x,y\n1,2\n3,4\n"s, "\0\0\x08\x02\0\0\0\x02\0\0\0\x02\x01\x02\x03\x04"s,
+      "x,y\n1,2\n3,4\n"s, "\x02\0\0\0\x01\x02\x02\0\0\0\x03\x04"s,
+      "\0\0\x08\x02\0\0\0\x02\0\0\0\x02\x01\x02\x03\x04"s,
       "\x93NUMPY\x01\0\x32\0{'descr':'|u1','fortran_order':True,'shape':(2,2)}\x01\x03\x02\x04"s);
   const auto last_row = [](const fs::path& path) {
     datasets::input_file file{path};

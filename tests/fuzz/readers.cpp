@@ -48,14 +48,16 @@ void read_in_each_way(const std::string& bytes, const io::table_options& options
 
 /// The length chooses them, so that the bytes are a file as they stand.
 io::table_options options_for(const std::string& bytes) {
-  const std::array<io::table_options, 8> choices{{{},
-                                                  {},
-                                                  {.columns = {"2", "1"}},
-                                                  {.skip_columns = {"1"}},
-                                                  {.separator = ';', .decimal = ','},
-                                                  {.separator = ' ', .header = true},
-                                                  {.decimal = '.', .header = false},
-                                                  {.columns = {"2-3"}, .skip_lines = 1}}};
+  const std::array<io::table_options, 10> choices{{{},
+                                                   {},
+                                                   {.columns = {"2", "1"}},
+                                                   {.skip_columns = {"1"}},
+                                                   {.separator = ';', .decimal = ','},
+                                                   {.separator = ' ', .header = true},
+                                                   {.decimal = '.', .header = false},
+                                                   {.columns = {"2-3"}, .skip_lines = 1},
+                                                   {.skip_rows = {1, 3}, .as_is = true},
+                                                   {.names = {"y", "x"}}}};
   return choices[bytes.size() % choices.size()];
 }
 
@@ -64,7 +66,8 @@ io::table_options options_for(const std::string& bytes) {
 void table(const std::string& bytes) { read_in_each_way(bytes, options_for(bytes)); }
 
 void array(const std::string& bytes) {
-  for (const auto format : {io::table_format::npy, io::table_format::idx}) {
+  for (const auto format :
+       {io::table_format::npy, io::table_format::idx, io::table_format::fvecs}) {
     read_in_each_way(bytes, {.format = format});
     read_in_each_way(bytes, {.skip_columns = {"1"}, .format = format});
   }

@@ -1,5 +1,6 @@
 #include <cstddef>
 #include <filesystem>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -104,6 +105,30 @@ TEST_CASE("axes flatten to rows in either order, whole, in chunks and by column"
   } else {
     CHECK((rows_in_chunks<pipe_buffer>(file, 5000) == expected));
   }
+}
+
+TEST_CASE("vectors are told by their bytes, or else by their name or the format") {
+  const std::string two = "\x02\0\0\0"s;
+  const std::string floats = two + "\0\0\xC0\x3F\0\0\0\0"s + two + "\0\0\0\xC0\0\0\x80\x3F"s;
+  for (const auto& [file, expected] : std::vector<std::pair<std::string, rows>>{
+           {floats, {{1.5, 0}, {-2, 1}}},
+           {two + "\x07\0\0\0\xFE\xFF\xFF\xFF"s + two + "\0\0\0\0\0\0\0\x01"s,
+            {{7, -2}, {0, 0x1p24}}},
+           {two + "\x07\xFE" + two + "\0\x01"s, {{7, 254}, {0, 1}}}}) {
+    CHECK(rows_of(table_in(file)) == expected);
+    CHECK(rows_in_chunks<pipe_buffer>(file, 1) == expected);
+    CHECK(rows_of(table_in(file, {.columns = {"2"}})) == rows{{expected[0][1]}, {expected[1][1]}});
+  }
+  const std::string mixed = two + "\x07\0\0\0\0\0\0\x40"s;
+  CHECK_THAT(refused(mixed), says("set format=fvecs if so, or format=ivecs if not"));
+  std::istringstream named{mixed};
+  CHECK(rows_of(io::table_reader{named, {}, "a.ivecs.gz"}.read()) == rows{{7, 0x1p30}});
+  const io::table_options given{.format = io::table_format::fvecs};
+  CHECK(rows_of(table_in(mixed, given))[0][1] == 2);
+  CHECK_THAT(refused(floats + two, given), says("row 3 ends before the 2 elements"));
+  CHECK_THAT(refused(floats + std::string(12, '\0'), given), says("row 3 does not declare"));
+  CHECK_THAT(refused(two + "\0\0\0\0\0\0\xC0\x7F"s, given),
+             says("row 1, column 2: the value is NaN"));
 }
 
 TEST_CASE("a header in other Python is read") {

@@ -59,6 +59,7 @@ TEST_CASE("text reads alike however people save it") {
            "1.5, -2,\t30\n4, 0.25,\t6\n",
            "\"1,5\",\"-2\", \" 30\" \n4,\"0,25\",6",
            "Survey 2024\n\n1.5,-2,30\n4,0.25,6\n",
+           "1.5 -2 30\n# a \"note\n4 0.25 6\n# 1 2 3\n#\n#the \" end\n",
            "# made by, a program\n# 1,2,3\n1.5,-2,30\n4,0.25,6\n",
        }) {
     CAPTURE(text);
@@ -72,6 +73,8 @@ TEST_CASE("text reads alike however people save it") {
            "Title,,\nRows,2,\n2024\n,,\nx,y,z\n1.5,-2,30\n4,0.25,6\n",
            "Survey of 2024\n\nx y z\n1.5 -2 30\n4 0.25 6\n",
            "# x y z\n1.5 -2 30\n4 0.25 6\n",
+           "# made by hand\n#\n# x y z\n1.5 -2 30\n4 0.25 6\n# rows: 2\n",
+           "x,y,z\n# in, cm, each\n1.5,-2,30\n4,0.25,6\n",
        }) {
     CAPTURE(text);
     CHECK(rows_of(table_in(text)) == clean);
@@ -100,18 +103,20 @@ TEST_CASE("a cell or row that is not numbers is refused by row, column and cause
            {"a;b\nc;d\n", R"(row 2, column 1 ("a"): "c" is not a number)"},
            {"n/a,2\n3,4\n", R"(row 1, column 1: "n/a" is not)"},
            {"NA,NA\n3,4\n", R"(row 1, column 1: "NA" is not)"},
-           {"Net sales\tUnits\n1 234\t5\n2 500\t7\n", R"(row 2, column 1 ("Net sales"): "1 234")"},
+           {"Day\tUnits\n1 2\t5\n2 5\t7\n", R"(row 2, column 1 ("Day"): "1 2")"},
+           {"1,2\n#N/A,4\n", R"(row 2, column 1: "#N/A" is not)"},
+           {"%%MatrixMarket matrix array real general\n2 1\n1\n2\n", "a Matrix Market file"},
+           {"%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n",
+            "a Matrix Market file"},
            {"12kg\n3\n", R"(row 1, column 1: "12kg" is not)"},
            {"x,y\nlost\n1,2\n",
             R"(row 2, column 2 ("y"): the row has 1 cell, where the header has 2)"},
-           {"x,y\na,b\n1,2\n", "row 2, column 1: this row and the one above both hold text"},
-           {"x,y\n1,2,3\n4,5,6\n", "row 2, column 3: the row has 3 cells, where the header has 2"},
-           {"a,b\n1,2\n\nx,y,z\n1,2,3\n4,5,6\n", "row 4, column 3: the row has 3 cells"},
+           {"a,b\n1,2\n\nx,y,z\n1,2,3\n4,5,6\n", R"(row 4, column 1: "x" is not)"},
            {"1,2\n3,4,5\n6,7,8\n", "row 1, column 3: the row has 2 cells, where the table has 3"},
            {"\"a\nb\",c\r\n1,2\r\n3,nan", R"(row 4, column 2 ("c"): "nan" is not a finite number)"},
            {"1,2\n-Infinity,4\n", R"("-Infinity" is not a finite number)"},
            {"1,2\n3,1e999\n", R"("1e999" is beyond the range of a double)"},
-           {"1,2\n3,\"4\n5,6\n", "row 2, column 2: its quote is never closed"},
+           {"1,2\n3,\"4\n5,6\n", R"(row 2, column 2: ""4" is not a number)"},
            {"1,2\n3,\"4\n5\"\n", R"("4 5" is not a number)"},
            {"", "it has no rows of numbers"},
            {"x,y\n\n", "it has no rows of numbers"},
@@ -128,62 +133,55 @@ TEST_CASE("a cell or row that is not numbers is refused by row, column and cause
   CHECK_THAT(refused("\xFF\xFEx\0\n\0"s), says("it holds a NUL byte") && says("save it as UTF-8"));
 }
 
-TEST_CASE("where text is ambiguous, the error names an option that settles it") {
-  const auto settled = [](const char* text, const char* place, const std::string& option,
-                          const io::table_options& options) {
-    CHECK_THAT(refused(text), says(place) && says("(option " + option + ")"));
-    return rows_of(table_in(text, options));
-  };
-  CHECK(settled("5;1.234\n", "row 1, column 2", "decimal", {.decimal = ','}) == rows{{5, 1234}});
-  CHECK(settled("5;1.234\n", "row 1, column 2", "decimal", {.decimal = '.'}) == rows{{5, 1.234}});
-  CHECK(settled("5\t1,234\n", "row 1, column 2", "decimal", {.decimal = '.'}) == rows{{5, 1234}});
-  CHECK(settled("1,5;2.000\n", "column 2", "decimal", {.decimal = ','}) == rows{{1.5, 2000}});
-  CHECK(settled("1,\"-1,234,567.5\"", "column 2", "decimal", {.decimal = '.'}) ==
-        rows{{1, -1234567.5}});
-  CHECK(settled("x\n1,5\n2,5\n", "row 2", "separator", {.separator = ';'}) == rows{{1.5}, {2.5}});
-  CHECK(settled("x\n\n1,5\n", "row 3", "separator", {.separator = ';'}) == rows{{1.5}});
-  CHECK(settled("1,5\n2,05e1", "row 1", "separator", {.separator = ';'}) == rows{{1.5}, {20.5}});
-  CHECK(settled("x\n1,5\n", "row 2", "separator", {.separator = ','}) == rows{{1, 5}});
-  CHECK(settled("0,1,2\n.5,1,1\n", "row 1", "header", {.header = true}) == rows{{0.5, 1, 1}});
-  CHECK(settled("0,1,2\n.5,1,1\n", "row 1", "header", {.header = false}).size() == 2);
-  CHECK(settled("land,2019,2020,2021\nPeru,4,5,7\n", "row 1", "header",
-                {.columns = {"2021"}, .header = true}) == rows{{7}});
-  CHECK(settled("x,y\ncm,kg\n1,2\n", "row 2", "skip_lines", {.skip_lines = 1}) == rows{{1, 2}});
-  CHECK(settled("x,y\n-,-\n1,2\n", "row 2", "skip_lines", {.skip_lines = 2}) == rows{{1, 2}});
-  CHECK(settled(",x\n0,7\n", "column 1", "skip_columns", {.skip_columns = {"1"}}) == rows{{7}});
-  CHECK(rows_in_chunks("1.234;5\n0.234;6\n", 1) == rows{{1.234, 5}, {0.234, 6}});
-  CHECK(rows_of(table_in("1,234;5\n")) == rows{{1.234, 5}});
-  CHECK_THAT(refused("1;2,5\n", {.decimal = '.'}), says("not a number with the decimal mark '.'"));
-  CHECK_THAT(refused("x,y\n1,2\n", {.header = false}), says(R"("x" is not a number)"));
-}
-
-TEST_CASE("a first row of numbers that may be names is not taken for a point") {
-  std::string fractions;
-  for (int row = 0; row < 10; ++row) {
-    fractions += "0.5,1\n";
-  }
-  const auto doubt = says("row 1: its numbers may be values or the columns' names");
-  for (const std::string& text :
-       {"0,1\n" + fractions, "400,410\n" + fractions, "0,1,2,3\n9,0,0,7\n"s, "2019,2020\n4,5\n"s}) {
-    CHECK_THAT(refused(text), doubt);
-  }
-  CHECK_THAT(refused("id,7\n1,2\n3,4\n", {.skip_columns = {"1"}}), doubt);
-  CHECK(table_in("id,7\n1,2\nb,4\n", {.skip_columns = {"1"}}).rows == 3);
-  CHECK(table_in("1,0\n" + fractions).rows == 11);
-  CHECK(table_in("0,1\n" + fractions + "3,4").rows == 12);
-  CHECK(table_in("0,1,2,3\n4,5,6,7\n").rows == 2);
-}
-
-TEST_CASE("a first point that lacks its values is not taken for a title or a header") {
-  const io::table_options options{.skip_columns = {"1"}};
-  CHECK_THAT(refused("Oslo,,\nLima,2,3\nRome,4,5\n", options),
-             says("row 1, column 1: it has no number") && says("(option skip_lines)"));
-  CHECK_THAT(refused("name,x,y\n\nOslo,NA,NA\nLima,2,3\n", options),
-             says("row 3, column 1: it has no number") && says("(option header)"));
-  for (const char* text : {",x\nOslo,1\n", "Cities\nOslo,1\n", "Cities,\n\nname,x\nOslo,1\n"}) {
+TEST_CASE("thousands that can be nothing else are read") {
+  for (const char* text :
+       {"1'234.5\n950\n", "1,234.5\n950\n", "x;\n1 234,5;\n950;\n", "1.234,5\t\n950\t\n",
+        "1\u00A0234,5\n950\n", "1\u202F234,5\n950\n", "1\u2009234.5\n950\n"}) {
     CAPTURE(text);
-    CHECK(rows_of(table_in(text, options)) == rows{{1}});
+    CHECK(rows_of(table_in(text)) == rows{{1234.5}, {950}});
   }
+  CHECK(rows_of(table_in("1,\"-1,234,567\"")) == rows{{1, -1234567}});
+  CHECK(rows_of(table_in("1,5 200,25\n3,5 400,75\n")) == rows{{1.5, 200.25}, {3.5, 400.75}});
+  CHECK_THAT(refused("1;2,5\n", {.decimal = '.'}), says("not a number with the decimal mark '.'"));
+}
+
+TEST_CASE("a stray quote is a letter, and swallows no row") {
+  for (const char separator : {' ', ',', ';', '\t', '|'}) {
+    for (std::string text : {"a_1\n\"b_2\nc_4\nd\"_9\n", "\"_1\n\"_2\n#_4\n\"_9\n",
+                             "w_\"x\n\"a_1\nb\"_2\n#c_4\n\"d_9", "\"w_x\na_1\nb_2\nc\"_4\nd_9\n"}) {
+      std::ranges::replace(text, '_', separator);
+      CAPTURE(text);
+      CHECK(rows_of(table_in(text, {.skip_columns = {"1"}})) == rows{{1}, {2}, {4}, {9}});
+    }
+  }
+  CHECK(rows_of(table_in("1,\"a\n5,b\"\n2,c", {.columns = {"1"}})) == rows{{1}, {5}, {2}});
+  CHECK(rows_of(table_in("1,\"a\nb\",2\n3,\"c,\n\nd\",5", {.skip_columns = {"2"}})) ==
+        rows{{1, 2}, {3, 5}});
+}
+
+TEST_CASE("word vectors lose their line of counts, and no word") {
+  for (const char* text : {"3 2\n</s> 1 2 \n# 3 5 \nof 0 1 \n", "# 1 2\nof 3 5\n#tag 0 1\n"}) {
+    CAPTURE(text);
+    CHECK(rows_of(table_in(text, {.skip_columns = {"1"}})) == rows{{1, 2}, {3, 5}, {0, 1}});
+  }
+}
+
+TEST_CASE("a table says how it was read") {
+  const io::table_layout read = table_in("Title\n\nn;x\n\na;0,5\n", {.columns = {"x"}}).layout;
+  CHECK((read.format == io::table_format::text && read.separator == ';' && read.decimal == ','));
+  CHECK((read.header_line == 3 && read.first_line == 5 && read.width == 2));
+}
+
+TEST_CASE("saved names find their columns, or the columns go by place") {
+  const io::table_options saved{.names = {"x", "Y"}};
+  CHECK(rows_of(table_in("id,y,note,x\n1,2,a,3\n", saved)) == rows{{3, 2}});
+  CHECK(rows_of(table_in("y,Y,x\n1,2,3\n", saved)) == rows{{3, 2}});
+  CHECK(rows_of(table_in("1,2\n", saved)) == rows{{1, 2}});
+  CHECK(rows_of(table_in("b,a,a\n1,2,3\n", {.names = {"a", "b", "a"}})) == rows{{2, 1, 3}});
+  CHECK(rows_of(table_in("2,1\n7,5\n", {.names = {"1", "2"}})) == rows{{5, 7}});
+  CHECK(rows_of(table_in("2020,2021\n7,5\n", {.names = {"2020", "2021"}})) == rows{{7, 5}});
+  CHECK_THAT(refused("x,z\n1,2\n", saved), says("no column named \"Y\""));
+  CHECK_THAT(refused("x,x,y\n1,2,3\n", saved), says("another count of columns named \"x\""));
 }
 
 TEST_CASE("columns are chosen by name, number or range") {
@@ -195,10 +193,6 @@ TEST_CASE("columns are chosen by name, number or range") {
   CHECK(rows_of(table_in(text, {.skip_columns = {"city", "3-4"}})) == rows{{1, 4}, {5, 8}, {9, 2}});
   CHECK(rows_of(table_in("a b c\t1\nd 1 2\t2\ne\t3", {.columns = {"2"}})) == rows{{1}, {2}, {3}});
   CHECK(table_in("x,X,Y\n1,2,3", {.columns = {"y", "X"}}).names == names{"Y", "X"});
-  CHECK_THAT(refused("a,1\nb,2\nTotal:,3", {.columns = {"2"}}),
-             says("row 3, column 1: the row holds the totals"));
-  CHECK_THAT(refused("a,.1\nb,.2\nc,-.3\nSum,0", {.columns = {"2"}}), says("holds the totals"));
-  CHECK(table_in("a,1\nb,2\nc,3\ntotal,4", {.columns = {"2"}}).rows == 4);
   CHECK_THAT(refused(text, {.columns = {"a"}}), says(R"(several columns are named "a")"));
   CHECK_THAT(refused(text, {.columns = {"b", "3-4"}}), says("column 3 is chosen twice"));
   CHECK_THAT(refused(text, {.skip_columns = {"1-5"}}), says("no column is left"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
@@ -10,6 +11,7 @@
 #include <memwall/io/detail/array_reader.hpp>
 #include <memwall/io/detail/input.hpp>
 #include <memwall/io/detail/text_reader.hpp>
+#include <memwall/io/detail/vecs_reader.hpp>
 #include <memwall/io/table.hpp>
 #include <memwall/io/table_options.hpp>
 #include <string>
@@ -31,30 +33,45 @@ inline void check(const table_options& options) {
   }
 }
 
-using any_reader = std::variant<text_reader, array_reader>;
-
-/// Tells the format by its first bytes, whatever the file is called.
-inline any_reader open_reader(input& in, const table_options& options) {
+/// Tells the format by the first bytes.
+inline table_format find_format(input& in, const table_options& options) {
   check(options);
   const std::string_view start = in.peek(npy_magic.size());
-  refuse_archives(in, start, "save it as .npy or CSV");
   table_format format = start.starts_with(npy_magic) ? table_format::npy : table_format::text;
   format = idx_type(start).empty() ? format : table_format::idx;
-  if (options.format && *options.format != format) {
-    const char* const binary = options.format == table_format::npy ? "a .npy" : "an IDX";
-    in.refuse("not ", options.format == table_format::text ? "a text" : binary, " file");
+  if (format == table_format::text) {
+    format = vecs_format(in, options.format).value_or(format);
   }
   if (format == table_format::text) {
-    return text_reader{in, options};
+    refuse_archives(in, in.peek(4), "save it as .npy or CSV");
   }
-  return array_reader{in, format == table_format::npy ? read_npy_header(in) : read_idx_header(in),
-                      options};
+  if (options.format && *options.format != format) {
+    constexpr std::array names{"a text", "a .npy", "an IDX", "an .fvecs", "a .bvecs", "an .ivecs"};
+    in.refuse("not ", names.at(static_cast<std::size_t>(*options.format)), " file");
+  }
+  return format;
+}
+
+using any_reader = std::variant<text_reader, array_reader, vecs_reader>;
+
+inline any_reader open_reader(input& in, table_format format, const table_options& options) {
+  switch (format) {
+    case table_format::text:
+      return text_reader{in, options};
+    case table_format::npy:
+      return array_reader{in, read_npy_header(in), options};
+    case table_format::idx:
+      return array_reader{in, read_idx_header(in), options};
+    default:
+      return vecs_reader{in, format, options};
+  }
 }
 
 }  // namespace detail
 
-/// Reads CSV, TSV, .npy or IDX in chunks of rows, holding little more than one chunk. It throws
-/// `file_error`, with a message that starts with `name`; after that it must not be used again.
+/// Reads delimited text or a binary array in chunks of rows, holding little more than one chunk. It
+/// throws `file_error`, with a message that starts with `name`; after that it must not be used
+/// again.
 class table_reader {
  public:
   /// `stream` must be binary and outlive the reader. The table runs to its end. What its buffer
@@ -62,7 +79,8 @@ class table_reader {
   explicit table_reader(std::istream& stream, const table_options& options = {},
                         std::string name = "the stream")
       : in_{detail::input_of(stream, std::move(name))},
-        reader_{detail::open_reader(in_, options)} {}
+        format_{detail::find_format(in_, options)},
+        reader_{detail::open_reader(in_, format_, options)} {}
 
   table_reader(const table_reader&) = delete;
   table_reader& operator=(const table_reader&) = delete;
@@ -76,11 +94,14 @@ class table_reader {
     if (most_rows == 0) {
       detail::fail("io::table_reader::read: most_rows is 0; it must be at least 1");
     }
-    return std::visit([&](auto& reader) { return reader.read(in_, most_rows); }, reader_);
+    table read = std::visit([&](auto& reader) { return reader.read(in_, most_rows); }, reader_);
+    read.layout.format = format_;
+    return read;
   }
 
  private:
   detail::input in_;
+  table_format format_;
   detail::any_reader reader_;
 };
 

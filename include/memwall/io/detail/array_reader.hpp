@@ -47,12 +47,13 @@ class array_reader {
       }
       can_seek_ = true;
     }
-    chosen_ = choose_columns(in, width_, {}, options);
+    chosen_ = choose_places(in, width_, options);
   }
 
   table read(input& in, std::size_t most_rows) {
     const std::size_t count = std::min(most_rows, rows_ - next_row_);
     table read = (this->*type_.read)(in, count);
+    read.layout.width = width_;
     next_row_ += count;
     // Looking past the end also makes a decompressing stream check its checksum.
     if (next_row_ == rows_ && !in.peek(1).empty()) {

@@ -1,14 +1,17 @@
 #pragma once
 
 // Cuts text into rows and cells, with the quotes of RFC 4180. A line ends in LF, CR LF or CR.
+// A quote that is not closed at the end of a cell, or that would swallow rows, is a letter.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/io/detail/input.hpp>
+#include <memwall/io/detail/numbers.hpp>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace memwall::io::detail {
@@ -44,7 +47,7 @@ inline std::string lower_case(std::string_view text) {
   return lowered;
 }
 
-enum class row_state : std::uint8_t { complete, needs_more_text, open_quote, too_wide };
+enum class row_state : std::uint8_t { complete, needs_more_text, too_wide };
 
 /// Holds the row that it split last, as views of the text.
 class row_splitter {
@@ -53,8 +56,25 @@ class row_splitter {
 
   /// Splits the first row of `text`. `is_whole` says that nothing follows the text.
   row_state split(std::string_view text, bool is_whole) {
+    const row_state state = cut(text, is_whole, false);
+    return state == row_state::complete && has_open_quote_ ? cut_across_lines(text, is_whole)
+                                                           : state;
+  }
+
+  /// Without their quotes or the blanks around them.
+  [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
+  /// The cells up to the last that holds something. It is 0 for a blank row.
+  [[nodiscard]] std::size_t width() const { return width_; }
+  /// In bytes, with the line end.
+  [[nodiscard]] std::size_t length() const { return length_; }
+  /// More than 1 if quotes hold line feeds.
+  [[nodiscard]] std::size_t lines() const { return lines_; }
+
+ private:
+  row_state cut(std::string_view text, bool is_whole, bool may_cross) {
     cells_.clear();
     lines_ = 1;
+    has_open_quote_ = false;
     const char* const first = text.data();
     const char* const end = first + text.size();
     const char* at = skip_padding(first, end);
@@ -63,16 +83,13 @@ class row_splitter {
       if (cells_.size() > max_columns) {
         return row_state::too_wide;
       }
-      at = at != end && *at == '"' ? add_quoted(at, end) : add_plain(at, end);
-      if (at == nullptr) {
-        return is_whole ? row_state::open_quote : row_state::needs_more_text;
-      }
+      at = at != end && *at == '"' ? add_quoted(at, end, may_cross) : add_plain(at, end);
       if (at == end || is_line_end(*at)) {
         break;
       }
     }
-    const std::size_t line_end = line_length({at, end}, is_whole);
-    if (line_end == std::string_view::npos) {
+    const std::size_t line_end = at != end && *at == '\n' ? 1 : line_length({at, end}, is_whole);
+    if (line_end == std::string_view::npos || (may_cross && has_open_quote_ && !is_whole)) {
       return row_state::needs_more_text;
     }
     length_ = static_cast<std::size_t>(at - first) + line_end;
@@ -87,16 +104,30 @@ class row_splitter {
     return width_ > max_columns ? row_state::too_wide : row_state::complete;
   }
 
-  /// Without their quotes or the blanks around them.
-  [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
-  /// The cells up to the last that holds something. It is 0 for a blank row.
-  [[nodiscard]] std::size_t width() const { return width_; }
-  /// In bytes, with the line end.
-  [[nodiscard]] std::size_t length() const { return length_; }
-  /// More than 1 if quotes hold line feeds.
-  [[nodiscard]] std::size_t lines() const { return lines_; }
+  /// Two lines are rows if they are as wide, and have their first number in one column. The quote
+  /// holds line ends only if no two that follow each other, up to the next quote, are rows.
+  [[gnu::noinline]] row_state cut_across_lines(std::string_view text, bool is_whole) {
+    const auto shape = [&] {
+      return std::pair{std::ssize(cells_),
+                       std::ranges::find_if(cells_, is_numeric) - cells_.begin()};
+    };
+    bool are_rows = text.starts_with('#');
+    auto above = shape();
+    for (std::string_view rest = text.substr(length_); !are_rows && !(rest.empty() && is_whole);) {
+      if (const row_state state = cut(rest, is_whole, false); state != row_state::complete) {
+        return state;
+      }
+      if (const auto own = shape(); width_ > 0 && !rest.starts_with('#')) {
+        are_rows = std::exchange(above, own) == own && own.second < own.first;
+      }
+      if (rest.substr(0, length_).find('"') != std::string_view::npos) {
+        break;
+      }
+      rest.remove_prefix(length_);
+    }
+    return cut(text, is_whole, !are_rows);
+  }
 
- private:
   static bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
   [[nodiscard]] bool is_padding(char byte) const {
@@ -115,15 +146,15 @@ class row_splitter {
     return at;
   }
 
-  void add_trimmed(const char* first, const char* last) {
+  [[gnu::always_inline]] void add_trimmed(const char* first, const char* last) {
     while (last != first && is_padding(last[-1])) {
       --last;
     }
-    cells_.emplace_back(first, last);
+    cells_.emplace_back(first, static_cast<std::size_t>(last - first));
   }
 
   /// Returns where the cell ends.
-  const char* add_plain(const char* first, const char* end) {
+  [[gnu::always_inline]] const char* add_plain(const char* first, const char* end) {
     const char* at = first;
     while (at != end && !ends_cell(*at)) {
       ++at;
@@ -132,18 +163,19 @@ class row_splitter {
     return at;
   }
 
-  /// Returns null if the quote is not closed.
-  const char* add_quoted(const char* first, const char* end) {
-    const char* close = std::find(first + 1, end, '"');
-    while (end - close > 1 && close[1] == '"') {
-      close = std::find(close + 2, end, '"');
+  [[gnu::noinline]] const char* add_quoted(const char* first, const char* end, bool may_cross) {
+    const auto stops = [&](char byte) { return byte == '"' || (!may_cross && is_line_end(byte)); };
+    const char* close = std::find_if(first + 1, end, stops);
+    while (end - close > 1 && close[0] == '"' && close[1] == '"') {
+      close = std::find_if(close + 2, end, stops);
     }
-    if (close == end) {
-      return nullptr;
+    if (close == end || *close != '"') {
+      has_open_quote_ = true;
+      return add_plain(first, end);
     }
     const char* const after = separator_ == ' ' ? close + 1 : skip_padding(close + 1, end);
     if (after != end && !ends_cell(*after)) {
-      return add_plain(first, end);  // A stray quote, which must not swallow the rows below.
+      return add_plain(first, end);
     }
     lines_ += static_cast<std::size_t>(std::count(first, close, '\n'));
     add_trimmed(skip_padding(first + 1, close), close);
@@ -155,6 +187,7 @@ class row_splitter {
   std::size_t width_ = 0;
   std::size_t length_ = 0;
   std::size_t lines_ = 0;
+  bool has_open_quote_ = false;
 };
 
 }  // namespace memwall::io::detail

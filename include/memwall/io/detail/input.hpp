@@ -45,6 +45,7 @@ class input {
     fail<file_error>(name_, ": ", cause...);
   }
 
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string_view window() const { return {buffer_.data() + begin_, end_ - begin_}; }
 
   /// Whether nothing follows the window.

@@ -86,30 +86,27 @@ inline std::optional<std::size_t> whole_number(std::string_view text) {
   return parse_long_number(cell, mark);
 }
 
-/// Whether `mark` could be grouping the thousands of a whole number, as in 1,234 or -12,345,678.
-constexpr bool groups_thousands(std::string_view cell, char mark) {
-  const std::string_view text = without_sign(cell);
-  if (text.size() < 5 || text.size() % 4 == 0 || text.starts_with('0')) {
-    return false;
-  }
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if ((text.size() - at) % 4 == 0 ? text[at] != mark : !is_digit(text[at])) {
-      return false;
-    }
-  }
-  return true;
-}
-
-/// A number whose thousands are grouped by the mark that is not `decimal`.
+/// A number whose thousands are grouped, by the mark that is not `decimal`, a space or an
+/// apostrophe.
 inline number parse_grouped(std::string_view cell, char decimal) {
-  const char group = decimal == '.' ? ',' : '.';
+  constexpr std::array<std::string_view, 8> groupers{
+      ".", ",", " ", "'", "\xC2\xA0", "\xE2\x80\x89", "\xE2\x80\xAF", "\xE2\x80\x99"};
   const std::string_view whole = cell.substr(0, cell.find(decimal));
-  if (!groups_thousands(whole, group)) {
+  std::string_view rest = without_sign(whole);
+  const std::size_t lead = rest.find_first_not_of("0123456789");
+  if (lead == 0 || lead > 3 || rest[0] == '0') {
     return {};
   }
-  std::string plain{whole};
-  std::erase(plain, group);
-  return parse_number(plain += cell.substr(whole.size()));
+  rest.remove_prefix(lead);
+  const std::string_view grouper = rest.substr(0, rest.find_first_of("0123456789"));
+  std::string plain{whole.substr(0, whole.size() - rest.size())};
+  while (rest.starts_with(grouper) && rest.size() >= grouper.size() + 3 &&
+         whole_number(rest.substr(grouper.size(), 3))) {
+    plain += rest.substr(grouper.size(), 3);
+    rest.remove_prefix(grouper.size() + 3);
+  }
+  const bool is_grouped = rest.empty() && std::ranges::count(groupers, grouper) != 0;
+  return is_grouped ? parse_number(plain += cell.substr(whole.size())) : number{};
 }
 
 /// Whether a cell is a number in some convention. NaN counts.

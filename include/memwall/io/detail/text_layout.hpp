@@ -1,205 +1,242 @@
 #pragma once
 
-// Finds a text table's separator, header and first row of data, from a sample of its first lines.
+// Finds a text table's header and first row of data, from a sample of its first lines.
 
 #include <algorithm>
 #include <cstddef>
 #include <map>
-#include <memwall/io/detail/cells.hpp>
-#include <memwall/io/detail/input.hpp>
+#include <memwall/io/detail/column_choice.hpp>
+#include <memwall/io/detail/numeric_header.hpp>
+#include <memwall/io/detail/questions.hpp>
 #include <memwall/io/detail/text_sample.hpp>
 #include <memwall/io/table_options.hpp>
-#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace memwall::io::detail {
 
-/// The separator that cuts a line into numbers and the fewest texts; ties go to the earlier in the
-/// list. A lone number gives a tab, which cuts no name or number.
-inline std::optional<char> best_separator(std::string_view line) {
-  std::optional<char> best;
-  std::size_t fewest = ~std::size_t{0};
-  bool is_lone_number = false;
-  for (const char separator : {'\t', ';', ',', '|', ' '}) {
-    row_splitter row{separator};
-    if (fewest == 0 || row.split(line, true) != row_state::complete) {
-      continue;
-    }
-    const row_summary summary = summarise(row);
-    if (row.cells().size() == 1) {
-      is_lone_number = summary.numbers == 1;
-    } else if (summary.numbers > 0 && summary.texts < fewest) {
-      best = separator;
-      fewest = summary.texts;
-    }
-  }
-  return !best && is_lone_number ? '\t' : best;
-}
-
-/// Whether tabs cut every row of data into the same number of cells, none of them empty. A space is
-/// then part of a cell, as in "1 234".
-inline bool is_cut_evenly_by_tabs(const text_sample& sample) {
-  std::vector<row_summary> rows = summarise(sample, '\t');
-  std::erase_if(rows, [](const row_summary& row) { return !row.is_data; });
-  return !rows.empty() && std::ranges::all_of(rows, [&](const row_summary& row) {
-    return row.width > 1 && row.width == rows[0].width && row.numbers + row.texts == row.width;
-  });
-}
-
-/// By a vote of the lines. The later line breaks a tie, because titles come first.
-inline char find_separator(const text_sample& sample) {
-  // With no number to go by, the error that is sure to come should still name the right cell.
-  char winner = sample.text.find('\t') != std::string_view::npos ? '\t' : ',';
-  winner = sample.text.find(';') != std::string_view::npos ? ';' : winner;
-  std::map<char, std::size_t> votes;
-  std::string_view rest = sample.text;
-  for (std::size_t voters = 0; voters < sampled_rows && !rest.empty();) {
-    const std::size_t length = line_length(rest, sample.is_whole);
-    if (length == std::string_view::npos) {
-      break;
-    }
-    const auto choice =
-        rest.starts_with("# ") ? std::nullopt : best_separator(rest.substr(0, length));
-    if (choice) {
-      ++voters;
-      ++votes[*choice];
-      winner = votes[*choice] >= votes[winner] ? *choice : winner;
-    }
-    rest.remove_prefix(length);
-  }
-  return winner == ' ' && is_cut_evenly_by_tabs(sample) ? '\t' : winner;
-}
-
-/// The width and the count of texts that are commonest among the rows of data, and the larger in a
-/// tie. Both are 0 if there is no data.
-inline std::pair<std::size_t, std::size_t> usual_shape(std::span<const row_summary> rows) {
-  std::map<std::pair<std::size_t, std::size_t>, std::size_t> counts;
-  for (const row_summary& row : rows) {
-    if (row.is_data) {
-      ++counts[{row.width, row.texts}];
-    }
-  }
-  std::pair<std::size_t, std::size_t> usual{0, 0};
-  std::size_t most = 0;
-  for (const auto& [shape, count] : counts) {
-    usual = count >= most ? shape : usual;
-    most = std::max(most, count);
-  }
-  return usual;
-}
-
-/// Where the table starts. What lies above is a title.
-struct table_start {
-  std::size_t offset;
+/// Where it is in doubt, the layout is that of the answers "if so".
+class text_layout {
+ public:
+  char separator;
+  std::vector<std::size_t> skipped;  ///< Lines.
+  const char* start;                 ///< In the sample: the header, or else the first point.
   std::size_t line;
-  std::size_t width;  ///< 0 leaves it to the first row.
-  bool is_header;
+  std::size_t width = 0;  ///< 0 leaves it to the first row.
+  bool has_header;
+  bool is_header_in_doubt = false;
+  bool is_header_worded = false;  ///< It has no number above a column of them.
+
+  text_layout(const text_sample& sample, const table_options& options, questions& open)
+      : separator{options.separator ? *options.separator : find_separator(sample)},
+        skipped{options.skip_rows},
+        start{sample.text.data()},
+        line{sample.first_line},
+        has_header{options.header.value_or(false)} {
+    cut(sample);
+    if (!options.separator && may_be_one_column()) {
+      const bool is_even = std::ranges::all_of(
+          rows_, [&](auto& row) { return !row.is_data() || row.width() == width; });
+      const char* const by_comma = sample.text.find('.') == std::string_view::npos
+                                       ? "separator=comma"
+                                       : "separator=comma decimal=point";
+      const char* const other = separator == ',' ? by_comma : "separator=space";
+      open.ask(text_of("row ", data_[0].line, ": ", excerpt(data_[0].text), " may be one number"),
+               "separator=tab", is_even ? other : "separator=tab");
+      separator = '\t';
+      cut(sample);
+    }
+    const auto top = std::ranges::find(rows_, false, &sample_row::is_comment);
+    if (top == rows_.end()) {
+      return;
+    }
+    start_at(*top);
+    if (data_.empty()) {
+      has_header = options.header.value_or(true);
+    } else if (options.header == true) {
+      take_header(rows_[0].is_comment && header_at() < rows_.size() ? rows_[header_at()] : *top);
+    } else if (options.header != false) {
+      find_start(options, open);
+    }
+  }
+
+ private:
+  /// The table's shape is the width and the count of texts that are commonest in the rows of data.
+  void cut(const text_sample& sample) {
+    rows_ = cut_sample(sample, separator, skipped);
+    std::map<std::pair<std::size_t, std::size_t>, std::size_t> counts;
+    std::pair<std::size_t, std::size_t> usual{0, 0};
+    for (const sample_row& row : rows_) {
+      const std::pair shape{row.width(), row.texts};
+      if (row.is_data() && std::pair{++counts[shape], shape} >= std::pair{counts[usual], usual}) {
+        usual = shape;
+      }
+    }
+    width = usual.first;
+    if (separator == ' ' && usual.second == 1) {
+      adopt_word_vectors();
+    }
+    // Above this, a row with a number in it may be a title, such as "Rows,150".
+    const auto body = std::ranges::find_if(rows_, [&](const sample_row& row) {
+      return row.is_data() && ((row.width() == width && row.texts <= usual.second) ||
+                               (row.numbers > 1 && row.texts == 0));
+    });
+    body_ = static_cast<std::size_t>(body - rows_.begin());
+    data_.assign(body, rows_.end());
+    std::erase_if(data_, [](const sample_row& row) { return !row.is_data(); });
+  }
+
+  /// word2vec's first line counts the words and the dimensions, and "#" is a word.
+  void adopt_word_vectors() {
+    if (sample_row& top = rows_[0]; top.is_comment && top.kinds == std::string(width - 1, 'n')) {
+      top = {{top.text.data() - 1, top.text.size() + 1}, top.line, 'w' + top.kinds, width, false};
+    } else if (top.kinds == "nn" && top.text.ends_with(text_of(" ", width - 1))) {
+      rows_.erase(rows_.begin());
+    }
+  }
+
+  /// Whether the commas or spaces may lie within numbers, as in 1,05 or 1 234,5.
+  [[nodiscard]] bool may_be_one_column() const {
+    const auto any = [&](const auto& test) {
+      return std::ranges::any_of(data_, [&](const sample_row& row) { return test(row.text); });
+    };
+    const std::size_t above =
+        body_ > 0 && !rows_[body_ - 1].is_comment ? rows_[body_ - 1].cells : 0;
+    if ((separator != ',' && separator != ' ') || (separator == ',' && has_words_above(body_)) ||
+        width < 2 || any([](std::string_view text) { return !is_numeric(text); })) {
+      return false;
+    }
+    // Of 64 groups of three digits, one would start with 0.
+    const bool is_short = data_.size() < 64;
+    return above == 1 || any([&](std::string_view text) {
+             const std::size_t cut = text.rfind(separator);
+             const std::string_view last = text.substr(cut + 1);
+             return cut == std::string_view::npos ||
+                    (last.size() > 1 && last[0] == '0' && is_digit(last[1])) ||
+                    last.find(',') != std::string_view::npos ||
+                    (is_short && (text.find('.') != std::string_view::npos || text[1] == ' '));
+           });
+  }
+
+  /// A row is a point if it has a number, or has words only where the data has, as "Oslo,," does.
+  [[nodiscard]] bool is_point(const sample_row& row) const {
+    return row.is_data() ||
+           (!row.is_comment && row.cells > 1 && !has_word_above_number(row, data_[0]));
+  }
+
+  static bool has_word_above_number(const sample_row& row, const sample_row& below) {
+    for (std::size_t col = 0; col < row.width(); ++col) {
+      if (row.kinds[col] == 'w' && (col >= below.width() || below.kinds[col] != 'w')) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// The header is the last row of words above the data. It is as wide as the data, or else it lies
+  /// right above and has several cells, so that a mismatch is an error and not a lost row.
+  [[nodiscard]] std::size_t header_at() const {
+    for (std::size_t at = body_; at-- > 0;) {
+      const sample_row& row = rows_[at];
+      const bool is_next = rows_[at + 1].is_data() && row.line + 1 == rows_[at + 1].line;
+      const bool fits = row.width() == width;
+      if (row.is_comment ? is_next && fits && row.numbers == 0 && !has_words_above(at)
+                         : !is_point(row) && (fits || (is_next && row.width() > 1))) {
+        return at;
+      }
+    }
+    return rows_.size();
+  }
+
+  /// Whether a row that is no comment, and may be the header, lies above `rows_[end]`.
+  [[nodiscard]] bool has_words_above(std::size_t end) const {
+    return std::ranges::any_of(std::span{rows_}.first(end), [&](const sample_row& row) {
+      return !row.is_comment && row.width() == width && !is_point(row);
+    });
+  }
+
+  void find_start(const table_options& options, questions& open) {
+    std::size_t at = header_at();
+    if (at == rows_.size()) {
+      start_at(*std::ranges::find_if(rows_, [&](const sample_row& row) { return is_point(row); }));
+      doubt_first_point(options, open);
+      return;
+    }
+    if (const std::size_t cells = rows_[at].width(); cells + 1 < width || cells > data_[0].cells) {
+      open.tell(text_of("row ", rows_[at].line, " has ", cells,
+                        " cells, where the rows below have ", width),
+                text_of("skip_lines=", rows_[at].line));
+      start_at(rows_[at + 1]);
+      return;
+    }
+    for (; at > 0 && !rows_[at].is_comment && !rows_[at - 1].is_comment &&
+           rows_[at - 1].width() == width && rows_[at - 1].line + 1 == rows_[at].line &&
+           rows_[at - 1].numbers == 0;
+         --at) {
+      skipped.push_back(rows_[at].line);
+      open.ask(text_of("row ", rows_[at].line, " may be a note under the header, as units are"),
+               text_of("skip_rows=", rows_[at].line), text_of("skip_rows=", rows_[at - 1].line));
+    }
+    take_header(rows_[at]);
+  }
+
+  /// A row with numbers is the header if the options name a column by it.
+  [[nodiscard]] bool is_named_by(const sample_row& top, const table_options& options) const {
+    if (options.columns.empty() && options.skip_columns.empty() && options.names.empty()) {
+      return false;
+    }
+    row_splitter row{separator};
+    row.split(top.text, true);
+    name_index index{{row.cells().begin(), row.cells().end()}};
+    const auto is_name = [&](const std::string& key) {
+      return places_in(key, width).empty() && !index.find(key).empty();
+    };
+    return std::ranges::any_of(options.columns, is_name) ||
+           std::ranges::any_of(options.skip_columns, is_name) ||
+           (!options.names.empty() &&
+            std::ranges::count(index.match(options.names), std::string::npos) == 0);
+  }
+
+  void doubt_first_point(const table_options& options, questions& open) {
+    std::vector<sample_row> points = rows_;
+    std::erase_if(points, [&](const sample_row& row) { return row.line < line || !is_point(row); });
+    const sample_row& top = points[0];
+    const bool is_named = is_named_by(top, options);
+    const bool is_worded =
+        points.size() > 1 && std::all_of(points.begin() + 1, points.end(), [&](auto& below) {
+          return count_of(below.kinds, "w") < count_of(top.kinds, "w");
+        });
+    if (top.width() + 1 < width || top.width() > width ||
+        !(is_named || is_worded || is_unlike_points(points, separator, options.as_is))) {
+      return;
+    }
+    take_header(top);
+    is_header_in_doubt = !is_named;
+    is_header_worded = is_worded || top.kinds[0] == ' ';
+    if (is_header_in_doubt) {
+      open.tell(text_of("row ", line, " may hold the columns' names"),
+                line > rows_[0].line ? text_of("skip_lines=", line - 1) : "");
+    }
+  }
+
+  void start_at(const sample_row& row) {
+    start = row.text.data();
+    line = row.line;
+  }
+
+  /// R's header has no cell above the rows' names.
+  void take_header(const sample_row& row) {
+    start_at(row);
+    has_header = true;
+    width = row.width() + 1 == width ? width : row.width();
+  }
+
+  std::vector<sample_row> rows_;
+  std::vector<sample_row> data_;  ///< Those of data, from `rows_[body_]` on.
+  std::size_t body_ = 0;
 };
-
-/// The first row that is not blank. A "# " before a header is no part of it.
-inline table_start given_start(const text_sample& sample, std::span<const row_summary> rows,
-                               bool is_header) {
-  if (rows.empty() || (rows[0].is_comment && !is_header)) {
-    return {0, sample.first_line, 0, is_header};
-  }
-  return {rows[0].offset, rows[0].line, rows[0].width, is_header};
-}
-
-inline bool chooses_columns(const table_options& options) {
-  return !(options.columns.empty() && options.skip_columns.empty());
-}
-
-/// Whether numbers may name the columns: positions as pandas writes them, years, or wavelengths.
-inline bool may_be_names(const row_summary& top, std::span<const row_summary> below) {
-  const auto fractions =
-      static_cast<std::size_t>(std::ranges::count_if(below, &row_summary::has_fraction));
-  const bool is_unlike_next = !below.empty() && !below.front().is_counting();
-  const bool are_positions = top.least == 0 && ((top.numbers >= 3 && fractions > 0) ||
-                                                (top.numbers >= 4 && is_unlike_next));
-  const bool are_years = top.least >= 1800 && top.least < 2100;
-  return (top.is_counting() && (are_positions || are_years)) ||
-         (top.is_rising && top.numbers > 1 && fractions == below.size() && fractions >= 10);
-}
-
-/// Refuses a title or header, `row`, that has names only where the data has them, as "Oslo,," does.
-inline void refuse_doubtful_point(const input& in, const row_summary& row, const row_summary& data,
-                                  const table_options& options) {
-  // With every column read, those names are refused as the cells that they are.
-  if (chooses_columns(options) && row.is_split && !row.is_comment &&
-      (row.name_places & ~data.name_places) == 0) {
-    in.refuse("row ", row.line,
-              ", column 1: it has no number, so it may be a point that lacks its ",
-              "values, or no part of the data; ",
-              row.width == data.width ? "say whether it is the header (option header)"
-                                      : "if it is a title, skip it (option skip_lines)");
-  }
-}
-
-/// Refuses a table with no header whose first row of data, `rows[first]`, may mean something else.
-inline void refuse_doubtful_start(const input& in, std::span<const row_summary> rows,
-                                  std::size_t first, const table_options& options, char separator) {
-  const auto data = rows.subspan(first);
-  const auto below = data.subspan(1);
-  const row_summary& top = data.front();
-  // With every column read, a name among the numbers is refused as the cell that it is.
-  const bool hides_name =
-      chooses_columns(options) && !below.empty() &&
-      std::ranges::all_of(below, [&](const row_summary& row) { return row.names < top.names; });
-  if (hides_name || may_be_names(top, below)) {
-    in.refuse("row ", top.line, ": its numbers may be values or the columns' names; say whether ",
-              "there is a header (option header)");
-  }
-  if (first > 0) {
-    refuse_doubtful_point(in, rows[first - 1], top, options);
-  }
-  const bool is_comma_guessed = !options.separator && separator == ',';
-  const bool is_named = first > 0 && !rows[first - 1].is_comment && !rows[first - 1].is_split;
-  if (is_comma_guessed && std::ranges::all_of(data, &row_summary::is_one_number) &&
-      (is_named || std::ranges::any_of(data, &row_summary::has_leading_zero))) {
-    in.refuse("row ", top.line, ", column 1: the commas may part two columns, or be the decimal ",
-              "marks of one; give a comma or a semicolon as the separator (option separator)");
-  }
-}
-
-/// The header is the last row of names above the data. It is as wide as the data, or else it lies
-/// right above and has several cells, so that a mismatch is an error and not a lost row.
-inline table_start find_start(const input& in, std::span<const row_summary> rows,
-                              const table_options& options, char separator) {
-  const auto [width, texts] = usual_shape(rows);
-  if (width == 0) {
-    return {rows[0].offset, rows[0].line, rows[0].width, true};
-  }
-  const auto first_where = [&](const auto& test) {
-    return static_cast<std::size_t>(std::ranges::find_if(rows, test) - rows.begin());
-  };
-  // Above this, a row with a number in it may be a title, such as "Rows,150".
-  const std::size_t body = first_where([&](const row_summary& row) {
-    return row.is_data &&
-           ((row.width == width && row.texts <= texts) || (row.numbers > 1 && row.texts == 0));
-  });
-  for (std::size_t at = body; at-- > 0;) {
-    const row_summary& row = rows[at];
-    const bool is_above_data = rows[at + 1].is_data && row.line + 1 == rows[at + 1].line;
-    const bool is_header = row.is_comment ? is_above_data && row.width == width && row.numbers == 0
-                                          : row.width == width || (is_above_data && row.width > 1);
-    if (row.is_data || !is_header) {
-      continue;
-    }
-    if (at > 0 && !row.is_comment && !rows[at - 1].is_comment && rows[at - 1].width == width &&
-        rows[at - 1].line + 1 == row.line) {
-      in.refuse("row ", row.line, ", column 1: this row and the one above both hold text, so ",
-                "either may be the header; to take this one, skip ", row.line - 1,
-                row.line == 2 ? " line" : " lines", " (option skip_lines)");
-    }
-    refuse_doubtful_point(in, row, rows[body], options);
-    return {row.offset, row.line, row.width, true};
-  }
-  const std::size_t first = first_where([](const row_summary& row) { return row.is_data; });
-  refuse_doubtful_start(in, rows, first, options, separator);
-  return {rows[first].offset, rows[first].line, width, false};
-}
 
 }  // namespace memwall::io::detail

@@ -1,17 +1,21 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <memwall/io/detail/column_choice.hpp>
+#include <memwall/io/detail/decimal_mark.hpp>
+#include <memwall/io/detail/faults.hpp>
 #include <memwall/io/detail/input.hpp>
+#include <memwall/io/detail/margins.hpp>
 #include <memwall/io/detail/numbers.hpp>
+#include <memwall/io/detail/questions.hpp>
 #include <memwall/io/detail/text_layout.hpp>
 #include <memwall/io/detail/text_rows.hpp>
 #include <memwall/io/detail/value_pieces.hpp>
 #include <memwall/io/table.hpp>
 #include <memwall/io/table_options.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,35 +23,45 @@
 
 namespace memwall::io::detail {
 
-/// Reads delimited text. All of a file's numbers must share one decimal mark.
+/// Reads delimited text. At a doubt or a fault it reads on, so that its one error settles them all.
 class text_reader {
  public:
-  text_reader(input& in, const table_options& options)
-      : mark_{options.decimal.value_or('\0')}, is_mark_given_{options.decimal.has_value()} {
+  text_reader(input& in, const table_options& options) : as_is_{options.as_is} {
     const text_sample sample = open_text(in, options.skip_lines);
-    separator_ = options.separator ? *options.separator : find_separator(sample);
-    const std::vector<row_summary> summaries = summarise(sample, separator_);
-    const table_start start = options.header || summaries.empty()
-                                  ? given_start(sample, summaries, options.header.value_or(false))
-                                  : find_start(in, summaries, options, separator_);
-    in.consume(start.offset);
-    rows_ = {separator_, start.line};
-    advance_to_first(in);
-    width_ = start.is_header || start.width == 0 ? rows_.row().width() : start.width;
-    if (start.is_header) {
-      for (const std::string_view cell : rows_.row().cells().first(width_)) {
+    const text_layout found{sample, options, open_};
+    in.consume(static_cast<std::size_t>(found.start - sample.text.data()));
+    rows_ = {found.separator, found.line};
+    skipped_ = found.skipped;
+    std::ranges::sort(skipped_);
+    has_row_ = rows_.advance(in);
+    layout_ = {.width = found.width == 0 ? rows_.row().width() : found.width,
+               .separator = found.separator,
+               .header_line = found.has_header ? rows_.line() : 0};
+    if (!has_row_) {
+      in.refuse("it has no rows of numbers");
+    }
+    if (found.has_header) {
+      names_.resize(layout_.width - std::min(rows_.row().width(), layout_.width));
+      for (const auto cell : rows_.row().cells().first(layout_.width - names_.size())) {
         names_.push_back(unescaped(cell));
       }
     }
-    chosen_ = choose_columns(in, width_, names_, options);
-    if (start.is_header) {
-      if (options.columns.empty() && names_[0].empty() && chosen_[0] == 0) {
-        in.refuse(place(0), "it has no name, so it may hold row numbers; leave it out, or list ",
-                  "the columns to read (option skip_columns)");
-      }
-      advance_to_first(in);
+    chosen_ = choose_columns(in, layout_.width, names_, options, open_);
+    mark_ = {options.decimal, chosen_.size()};
+    are_listed_ = !options.columns.empty() || (found.has_header && !options.names.empty());
+    if (found.is_header_in_doubt) {
+      const bool may_be_point =
+          std::ranges::all_of(chosen_, [&](auto col) { return is_numeric(names_[col]); });
+      open_.ask("", "header=true",
+                may_be_point || !found.is_header_worded ? "header=false" : "header=true");
     }
-    first_line_ = rows_.line();
+    if (found.has_header || is_left_out()) {
+      advance(in);
+    }
+    if (!has_row_) {
+      in.refuse("it has no rows of numbers");
+    }
+    layout_.first_line = rows_.line();
   }
 
   table read(input& in, std::size_t most_rows) {
@@ -56,143 +70,199 @@ class text_reader {
       read.names.push_back(names_[chosen_[at]]);
     }
     value_pieces values;
-    for (; read.rows < most_rows && has_row_; ++read.rows) {
-      read_row(in, values.extend(read.cols));
-      has_row_ = rows_.advance(in);
+    const auto is_sound = [&] { return open_.empty() && faults_.empty(); };
+    for (; read.rows < most_rows && has_row_ && is_sound(); ++read.rows) {
+      read_row(in, {values.extend(read.cols), read.cols});
     }
-    if (!has_row_ && !doubt_.empty()) {
-      in.refuse(doubt_, " may have a decimal mark or a thousands separator, and no other cell ",
-                "tells which; give the decimal mark (option decimal)");
+    if (!is_sound() || (!has_row_ && read.rows > 0)) {
+      finish(in);
     }
     read.values = std::move(values).joined();
+    read.layout = layout_;
+    read.layout.decimal = mark_.known() != '\0' ? mark_.known() : mark_.doubted();
     return read;
   }
 
  private:
-  void advance_to_first(input& in) {
-    if (!rows_.advance(in)) {
-      in.refuse("it has no rows of numbers");
-    }
-  }
+  static constexpr std::size_t most_cells_ahead = std::size_t{1} << 25;
 
-  void read_row(const input& in, double* const values) {
+  /// A line that starts with # is a comment, unless that starts the label of a row.
+  [[nodiscard]] bool is_left_out() const {
+    if (!skipped_.empty() && std::ranges::binary_search(skipped_, rows_.line())) {
+      return true;
+    }
+    if (!rows_.text().starts_with('#')) {
+      return false;
+    }
     const auto cells = rows_.row().cells();
-    if (cells.size() < width_ || rows_.row().width() > width_) {
-      refuse_width(in);
-    }
-    double* out = values;
-    for (const std::size_t col : chosen_) {
-      const number read = parse_number(cells[col]);
-      const bool is_usual = read.state == number_state::finite &&
-                            (read.mark == '\0' || (read.mark == mark_ && doubt_.empty()));
-      *out++ = is_usual ? read.value : unusual_value(in, col, read);
-    }
-    if (chosen_[0] != 0) {
-      refuse_totals(in, values[0]);
+    const auto numbers = static_cast<std::size_t>(std::ranges::count_if(cells, is_numeric));
+    const bool is_word = cells[0] == "#" && numbers + 1 == layout_.width && chosen_[0] != 0;
+    const bool is_label = !rows_.text().starts_with("# ") && (numbers > 0 || cells[0] == "#N/A");
+    return rows_.row().width() != layout_.width || !(is_word || is_label);
+  }
+
+  void advance(input& in) {
+    while ((has_row_ = rows_.advance(in)) && is_left_out()) {
     }
   }
 
-  /// A spreadsheet's row of totals would pass for a point, once its label is left out. `value` is
-  /// the row's first.
-  void refuse_totals(const input& in, double value) {
-    if (std::abs(value - sum_) < (1e-3 * std::abs(sum_)) + (1e-9 * magnitude_)) {
-      const std::string label = lower_case(rows_.row().cells()[0]);
-      if (label.starts_with("total") || label == "grand total" || label == "sum") {
-        in.refuse(place(0), "the row holds the totals of those above; remove or rename it");
-      }
+  void read_row(input& in, std::span<double> values) {
+    const auto cells = rows_.row().cells();
+    ++count_;
+    if (cells.size() < layout_.width || rows_.row().width() > layout_.width) {
+      add_fault(in, faults::whole_row);
+      advance(in);
+      return;
     }
-    sum_ += value;
-    magnitude_ += std::abs(value);
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      const number read = parse_number(cells[chosen_[at]]);
+      const bool is_usual =
+          read.state == number_state::finite && (read.mark == '\0' || read.mark == mark_.known());
+      values[at] = is_usual ? read.value : unusual_value(in, at, read);
+    }
+    if (!as_is_) {
+      watch(values);
+    }
+    advance(in);
   }
 
-  /// A cell that is wrong, groups thousands, or has something to say about the decimal mark.
-  [[gnu::noinline]] double unusual_value(const input& in, std::size_t col, number read) {
-    const std::string_view cell = rows_.row().cells()[col];
-    if (is_mark_given_) {
-      read = parse_grouped(cell, mark_);
-    }
+  [[gnu::noinline]] double unusual_value(const input& in, std::size_t at, number read) {
+    const std::size_t col = chosen_[at];
+    read = mark_.reread(rows_.row().cells()[col], read, at, [&] { return quoted(col); });
     if (read.state != number_state::finite) {
-      refuse_cell(in, col);
+      add_fault(in, col);
+      return 0;
     }
-    if (is_mark_given_) {
-      return read.value;
-    }
-    if (mark_ != '\0' && read.mark != mark_) {
-      in.refuse(place(col), excerpt(cell), " has a '", std::string(1, read.mark),
-                "' where earlier numbers have a '", std::string(1, mark_),
-                "'; if one of them groups thousands, give the decimal mark (option decimal)");
-    }
-    // Semicolons come with decimal commas as a rule, and other separators with points.
-    const bool is_doubtful =
-        (read.mark == ',') != (separator_ == ';') && groups_thousands(cell, read.mark);
-    if (!is_doubtful) {
-      doubt_.clear();
-    } else if (mark_ == '\0') {
-      doubt_ = place(col) + excerpt(cell);
-    }
-    mark_ = read.mark;
     return read.value;
   }
 
-  [[nodiscard]] std::string place(std::size_t col) const {
+  /// While a mark is in doubt, sums are also looked for as if it grouped thousands. That is given
+  /// up if the first rows raise no question.
+  void watch(std::span<const double> values) {
+    const auto cells = rows_.row().cells();
+    if (const char mark = mark_.doubted(); mark != '\0' && !are_fractions_) {
+      if (!in_thousands_) {
+        in_thousands_ = margins_;
+      }
+      const std::span<double> grouped = in_thousands_->add(values.size(), rows_.line(), cells[0]);
+      for (std::size_t at = 0; at < values.size(); ++at) {
+        grouped[at] = values[at] * (decimal_mark::may_group(cells[chosen_[at]], mark) ? 1000 : 1);
+      }
+      are_fractions_ = count_ == sampled_rows && !mark_.is_unclear(count_, layout_.separator);
+    }
+    std::ranges::copy(values, margins_.add(values.size(), rows_.line(), cells[0]).begin());
+  }
+
+  [[nodiscard]] std::string column(std::size_t col) const {
     const bool has_name = col < names_.size() && !names_[col].empty();
-    return "row " + std::to_string(rows_.line()) + ", column " + std::to_string(col + 1) +
-           (has_name ? " (" + excerpt(names_[col]) + "): " : ": ");
+    return text_of("column ", col + 1, has_name ? " (" + excerpt(names_[col]) + ")" : "");
   }
 
-  [[noreturn]] void refuse_width(const input& in) const {
-    const bool is_short = rows_.row().cells().size() < width_;
-    const std::size_t count = is_short ? rows_.row().cells().size() : rows_.row().width();
-    in.refuse(
-        place(is_short ? count : width_), "the row has ", count, count == 1 ? " cell" : " cells",
-        ", where ", names_.empty() ? "the table has " : "the header has ", width_,
-        rows_.line() == first_line_ ? "; skip any title above the table (option skip_lines)" : "");
-  }
-
-  [[noreturn]] void refuse_cell(const input& in, std::size_t col) const {
+  [[nodiscard]] std::string quoted(std::size_t col) const {
     const std::string_view cell = rows_.row().cells()[col];
-    const number_state state = parse_number(cell).state;
-    if (cell.empty()) {
-      in.refuse(place(col), "the cell is empty; fill it, remove the row, or leave the column out ",
-                "(option skip_columns)");
-    }
-    const std::string subject = place(col) + excerpt(cell);
-    if (state == number_state::not_finite) {
-      in.refuse(subject, " is not a finite number");
-    }
-    if (state == number_state::out_of_range) {
-      in.refuse(subject, " is beyond the range of a double");
-    }
-    if (is_numeric(cell) && is_mark_given_) {
-      in.refuse(subject, " is not a number with the decimal mark '", std::string(1, mark_),
-                "' (option decimal)");
-    }
-    if (is_numeric(cell)) {
-      in.refuse(subject,
-                " groups thousands; to allow that, give the decimal mark (option decimal)");
-    }
-    const bool is_first = rows_.line() == first_line_;
-    if (is_first && std::ranges::none_of(rows_.row().cells(), is_numeric)) {
-      in.refuse(subject, " is not a number, nor is any cell in its row; mend the row, or skip the ",
-                "lines up to and including it (option skip_lines)");
-    }
-    in.refuse(subject, " is not a number; mend it, ",
-              is_first && names_.empty() ? "say that this row is a header, " : "",
-              "or leave the column out (option skip_columns)");
+    return text_of("row ", rows_.line(), ", ", column(col), ": ",
+                   cell.empty() ? "the cell" : excerpt(cell));
   }
 
-  char separator_ = ',';
-  char mark_;  ///< 0 until a number has one.
-  bool is_mark_given_;
-  std::string doubt_;  ///< The first cell with a mark, while every such cell may be in thousands.
+  [[nodiscard]] std::string describe_fault(std::size_t col) const {
+    const row_splitter& row = rows_.row();
+    if (col == faults::whole_row) {
+      const std::size_t count =
+          row.cells().size() < layout_.width ? row.cells().size() : row.width();
+      return text_of("row ", rows_.line(), ", ", column(std::min(count, layout_.width)),
+                     ": the row has ", count, count == 1 ? " cell" : " cells", ", where the ",
+                     names_.empty() ? "table has " : "header has ", layout_.width);
+    }
+    const number_state state = parse_number(row.cells()[col]).state;
+    if (state == number_state::not_finite || state == number_state::out_of_range) {
+      return quoted(col) + (state == number_state::not_finite ? " is not a finite number"
+                                                              : " is beyond the range of a double");
+    }
+    if (is_numeric(row.cells()[col])) {
+      return quoted(col) + " is not a number with the decimal mark '" + mark_.known() + "'";
+    }
+    return quoted(col) + (row.cells()[col].empty() ? " is empty" : " is not a number");
+  }
+
+  void add_fault(const input& in, std::size_t col) {
+    faults_.add(in, rows_.line(), col, [&] { return describe_fault(col); });
+  }
+
+  [[nodiscard]] std::string skipping(std::size_t col) const {
+    const std::string place = text_of(col + 1);
+    return (std::ranges::count(names_, place) == 0 ? "skip_columns=" : "skip_columns=place:") +
+           place;
+  }
+
+  /// Throws if anything is in doubt or at fault.
+  void finish(input& in) {
+    std::vector<double> values(has_row_ ? chosen_.size() : 0);
+    for (std::size_t cells = 0; has_row_ && cells < most_cells_ahead; cells += layout_.width) {
+      read_row(in, values);
+    }
+    const omissions omitted = faults_.omit(
+        in, count_, chosen_.size(),
+        [&](const std::string& fault, std::size_t col) { open_.tell(fault, skipping(col)); },
+        [&](const std::string& fault, std::size_t line) {
+          open_.tell(fault, text_of("skip_rows=", line));
+        });
+    const bool is_grouped = mark_.is_unclear(count_ - omitted.lines.size(), layout_.separator);
+    if (is_grouped) {
+      mark_.ask(open_);
+    }
+    if (!as_is_) {
+      doubt_margins(is_grouped && in_thousands_ && !are_fractions_ ? *in_thousands_ : margins_,
+                    omitted);
+    }
+    open_.refuse_if_any(in);
+  }
+
+  void doubt_margins(margins& seen, omissions omitted) {
+    auto& [lines, columns] = omitted;
+    for (const std::size_t line : seen.summary_lines()) {
+      if (lines.insert(line).second) {
+        open_.ask(text_of("row ", line, " may hold the sums or means of the others"),
+                  text_of("skip_rows=", line), "as_is=true");
+      }
+    }
+    places counters;
+    for (std::size_t at = 0; at < chosen_.size() && !are_listed_; ++at) {
+      const std::size_t col = chosen_[at];
+      const std::string name = names_.empty() ? "?" : lower_case(names_[col]);
+      const bool is_index = name == "id" || name == "index" || name.starts_with("unnamed: 0") ||
+                            (name.empty() && col == 0);
+      if (!columns.contains(col) &&
+          (is_index || seen.counts_rows(at, lines.size() + skipped_.size()))) {
+        counters.push_back(col);
+      }
+    }
+    // Where most columns count, they are the data.
+    counters.resize(counters.size() > 3 || counters.size() + columns.size() == chosen_.size()
+                        ? 0
+                        : counters.size());
+    for (const std::size_t col : counters) {
+      open_.ask(column(col) + " may hold row numbers", skipping(col), "as_is=true");
+    }
+    if (!are_listed_ && seen.ends_with_sums()) {
+      open_.ask(column(chosen_.back()) + " may hold sums", skipping(chosen_.back()), "as_is=true");
+    }
+  }
+
+  decimal_mark mark_{std::nullopt, 0};
+  bool as_is_;
+  bool are_listed_ = false;  ///< Whether the columns were asked for one by one.
+  bool has_row_ = true;      ///< Whether `rows_` is at a row that has not been read.
   text_rows rows_{',', 1};
-  bool has_row_ = true;   ///< Whether `rows_` is at a row that has not been returned.
-  double sum_ = 0;        ///< Of the first chosen column.
-  double magnitude_ = 0;  ///< Its sum without signs, because that of a centred column is 0.
-  std::size_t width_ = 0;
-  std::size_t first_line_ = 0;
+  table_layout layout_;
+  std::size_t count_ = 0;  ///< Rows so far.
+  std::vector<std::size_t> skipped_;
   std::vector<std::string> names_;
-  std::vector<std::size_t> chosen_;
+  places chosen_;
+  questions open_;
+  faults faults_;
+  margins margins_;
+  std::optional<margins> in_thousands_;
+  bool are_fractions_ = false;
 };
 
 }  // namespace memwall::io::detail

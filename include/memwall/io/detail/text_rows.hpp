@@ -4,12 +4,18 @@
 #include <cstddef>
 #include <memwall/io/detail/cells.hpp>
 #include <memwall/io/detail/input.hpp>
-#include <memwall/io/detail/text_sample.hpp>
+#include <string>
 #include <string_view>
 
 namespace memwall::io::detail {
 
 inline constexpr std::size_t max_row_bytes = std::size_t{1} << 26;
+
+struct text_sample {
+  std::string_view text;
+  bool is_whole;  ///< Nothing follows it.
+  std::size_t first_line;
+};
 
 /// Doubles the window, so that parsing a long row again and again stays linear.
 inline void widen(input& in, std::size_t line) {
@@ -42,7 +48,10 @@ inline text_sample open_text(input& in, std::size_t skipped) {
     return std::max(std::ranges::count(in.window(), '\n'), std::ranges::count(in.window(), '\r'));
   };
   if (in.peek(usual_bytes).find('\0') != std::string_view::npos) {
-    in.refuse("it holds a NUL byte, and is neither .npy nor IDX; if it is text, save it as UTF-8");
+    in.refuse("it holds a NUL byte, and is no known array; if it is text, save it as UTF-8");
+  }
+  if (lower_case(in.window().substr(0, 15)).find("%matrixmarket") != std::string::npos) {
+    in.refuse("it is a Matrix Market file, which is not read; save it as .npy or CSV");
   }
   while (!in.is_drained() && in.window().size() <= max_row_bytes && lines() < least_lines) {
     widen(in, line);
@@ -63,12 +72,10 @@ class text_rows {
         case row_state::needs_more_text:
           widen(in, line_);
           break;
-        case row_state::open_quote:
-          in.refuse("row ", line_, ", column ", row_.cells().size() + 1,
-                    ": its quote is never closed");
         case row_state::too_wide:
           in.refuse("row ", line_, ": it is over the limit of ", max_columns, " columns");
         case row_state::complete:
+          text_ = in.window().substr(0, row_.length());
           in.consume(row_.length());
           next_line_ += row_.lines();
           if (row_.width() > 0) {
@@ -80,11 +87,13 @@ class text_rows {
   }
 
   [[nodiscard]] const row_splitter& row() const { return row_; }
+  [[nodiscard]] std::string_view text() const { return text_; }
   /// Where the row starts, from 1.
   [[nodiscard]] std::size_t line() const { return line_; }
 
  private:
   row_splitter row_;
+  std::string_view text_;
   std::size_t line_ = 0;
   std::size_t next_line_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 #include <vector>
@@ -15,16 +16,14 @@ class value_pieces {
 
   /// Returns room for `count` more, which lasts until the next call.
   double* extend(std::size_t count) {
-    if (last_.size() >= piece_size) {
-      full_size_ += last_.size();
-      full_.push_back(std::exchange(last_, {}));
-      last_.reserve(piece_size + count);
+    if (used_ + count > last_.size()) {
+      grow(count);
     }
-    last_.resize(last_.size() + count);
-    return &last_[last_.size() - count];
+    return &last_[std::exchange(used_, used_ + count)];
   }
 
   std::vector<double> joined() && {
+    last_.resize(used_);
     if (full_.empty()) {
       return std::move(last_);
     }
@@ -39,9 +38,22 @@ class value_pieces {
   }
 
  private:
+  void grow(std::size_t count) {
+    if (used_ >= piece_size) {
+      last_.resize(used_);
+      full_size_ += std::exchange(used_, 0);
+      full_.push_back(std::exchange(last_, {}));
+      last_.reserve(piece_size + (2 * count) + step);
+    }
+    last_.resize(used_ + count + std::min(used_, step));
+  }
+
+  static constexpr std::size_t step = 512;
+
   std::vector<std::vector<double>> full_;
   std::size_t full_size_ = 0;
   std::vector<double> last_;
+  std::size_t used_ = 0;  ///< Of `last_`.
 };
 
 }  // namespace memwall::io::detail
