@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -11,6 +12,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "interruption.hpp"
 #include "kmeans_parts/command_line.hpp"
 #include "kmeans_parts/inputs.hpp"
 #include "kmeans_parts/outputs.hpp"
@@ -25,6 +27,7 @@ namespace {
 using ranks = memwall::mpi::communicator<memwall::threads>;
 
 struct shard {
+  memwall::io::table outline;
   memwall::io::table head;  ///< The file's first rows: as many as `--init first` needs.
   memwall::io::table points;
   std::vector<double> weights;
@@ -32,15 +35,14 @@ struct shard {
 };
 
 shard read_shard(const flags& given, const ranks& world) {
-  if (is_pipe(given.file)) {
-    throw std::runtime_error{"every rank reads " + given.file + ", so it must be a regular file"};
-  }
-  const std::size_t rows = count_rows(given);
+  const memwall::io::table outline = read_outline(given);
+  const std::size_t rows = outline.rows;
   const std::size_t first = rows * world.rank() / world.size();
   const std::size_t count = (rows * (world.rank() + 1) / world.size()) - first;
   const std::size_t head_rows = given.init == "first" ? given.fitting.clusters : 1;
-  shard own{read_rows(given, 0, std::max<std::size_t>(head_rows, 1)),
-            read_rows(given, first, count), read_weights(given, rows), read_start(given)};
+  shard own{outline, read_rows(given, 0, std::max<std::size_t>(head_rows, 1)),
+            read_rows(given, first, count), read_weights(given, outline),
+            read_start(given, outline)};
   if (!own.weights.empty()) {
     const auto part = std::span{own.weights}.subspan(first, count);
     own.weights = std::vector(part.begin(), part.end());
@@ -76,18 +78,24 @@ json fit_shards(const flags& given, const ranks& world) {
     return read_shard(given, world);
   });
   const auto began = std::chrono::steady_clock::now();
-  const memwall::kmeans::result fitted = world.together([&] {
+  examples::catch_interruptions();
+  memwall::kmeans::result fitted = world.together([&] {
     return policies{given, own.head, own.weights, own.start}.fit(own.points, world, progress);
   });
   const double seconds = seconds_since(began);
   progress.clear();
+  // The signal may have reached one rank alone.
+  if (fitted.stopped == memwall::kmeans::stop_reason::cancelled && !examples::is_interrupted()) {
+    examples::caught_signal = SIGTERM;
+  }
+  fitted.names = own.outline.names;
   const auto labels = given.labels_file.empty() ? fitted.labels : all_labels(fitted.labels, world);
   world.together([&] {
     if (world.rank() == 0) {
-      write_outputs(given, fitted, labels, own.head.names);
+      write_outputs(given, fitted, labels);
     }
   });
-  json report = describe(own.head, fitted, seconds);
+  json report = describe(own.outline, fitted, seconds);
   report["ranks"] = world.size();
   return report;
 }

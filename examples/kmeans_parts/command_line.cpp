@@ -1,9 +1,11 @@
 #include "kmeans_parts/command_line.hpp"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "flag_group.hpp"
+#include "kmeans_parts/inputs.hpp"
 #include "kmeans_parts/policies.hpp"
 #include "program.hpp"
 
@@ -15,7 +17,8 @@ using examples::flag_group;
 void add_reading_flags(CLI::App& app, memwall::io::table_options& reading) {
   constexpr const char* heading = "Reading FILE (by default, found from the file)";
   const flag_group add{app, heading};
-  add.list("--columns", reading.columns, "Read these: names, or numbers from 1, as in x,y,5-9");
+  add.list("--columns", reading.columns,
+           "Read these: names, or places from 1, as in x,y,5-9, name:1 or place:1");
   add.list("--skip-columns", reading.skip_columns, "Leave these out");
   add.character("--separator", reading.separator,
                 {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}},
@@ -28,7 +31,21 @@ void add_reading_flags(CLI::App& app, memwall::io::table_options& reading) {
       ->excludes(app.add_flag_callback(
                         "--no-header", [&] { reading.header = false; }, "The first row is a point")
                      ->group(heading));
-  add.count("--skip-lines", reading.skip_lines, "Lines at the top to pass over");
+  add.count("--skip-lines", reading.skip_lines, "Lines at the top to pass over")->take_last();
+  add.count("--skip-rows", reading.skip_rows, "Leave out the rows on these lines, from 1")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->default_str("");
+  add.flag("--as-is", reading.as_is, "What looks like sums or row numbers is data");
+  const std::vector<std::string> formats = format_names();
+  app.add_option("--format", "Needed only for vectors whose bytes do not tell")
+      ->type_name("TEXT")
+      ->check(CLI::IsMember(formats))
+      ->each([&reading, formats](const std::string& name) {
+        reading.format = static_cast<memwall::io::table_format>(std::ranges::find(formats, name) -
+                                                                formats.begin());
+      })
+      ->group(heading);
 }
 
 /// Returns them, because a saved model takes the place of all.
@@ -49,6 +66,9 @@ std::vector<CLI::Option*> add_fitting_flags(CLI::App& app, flags& given) {
                 "Stop at moves this small, relative to the variance"),
       add.value("--assigner", given.assigner, "Changes the time, and never the result")
           ->check(CLI::IsMember(assigner_names())),
+      add.value("--empty", given.empty,
+                "An empty cluster takes the farthest point, or keeps its centroid")
+          ->check(CLI::IsMember({"refill", "keep"})),
       add.count("--memory-budget", given.memory_megabytes,
                 "MB beyond the data; 0 lets the fit choose")
           ->check(CLI::Range(0, 1'000'000'000)),
@@ -61,7 +81,8 @@ std::vector<CLI::Option*> add_fitting_flags(CLI::App& app, flags& given) {
 }  // namespace
 
 void add_flags(CLI::App& app, flags& given, bool takes_model) {
-  app.add_option("FILE", given.file, "One point a row: CSV, TSV, .npy or IDX, gzipped or not")
+  app.add_option("FILE", given.file,
+                 "One point a row: CSV, TSV, .npy, IDX or .fvecs and its kin, gzipped or not")
       ->required()
       ->transform([](const std::string& path) { return path == "-" ? "/dev/stdin" : path; })
       ->check(examples::not_empty());
@@ -69,6 +90,7 @@ void add_flags(CLI::App& app, flags& given, bool takes_model) {
   add.count("--threads", given.threads, "0 takes every processor")->check(CLI::Range(0, 4096));
   add.flag("--progress", given.progress, "Show progress even if standard error is no terminal");
   add.flag("--json", given.json, "Print one JSON object");
+  add.flag("--by-place", given.by_place, "Do not match columns to saved centroids by their names");
   std::vector<CLI::Option*> fitting = add_fitting_flags(app, given);
   const flag_group out{app, "Writing (- is standard output)"};
   out.path("--labels", given.labels_file, "Each point's cluster, from 0, one a line");

@@ -18,9 +18,11 @@ struct flags {
   std::string init = "plus-plus";
   std::string init_file;
   std::string assigner = "automatic";
+  std::string empty = "refill";
   std::string weights_file;
   std::string weights_column;
   std::string model_file;
+  bool by_place = false;
   std::size_t threads = 0;
 
   std::string labels_file;

@@ -6,31 +6,43 @@
 #include <cstdint>
 #include <filesystem>
 #include <limits>
+#include <map>
 #include <memwall/io.hpp>
+#include <sstream>
 #include <stdexcept>
 #include <string_view>
 #include <variant>
 
 #include "datasets/input_file.hpp"
+#include "kmeans_parts/outputs.hpp"
 
 namespace kmeans_parts {
 namespace {
 
 namespace io = memwall::io;
 
-/// The reader's advice ends in "(option skip_lines)". Here it is "(--skip-lines)", or is left out
+/// The reader's advice, as in "; set skip_lines=2 to go on", is given as flags here, or is left out
 /// for a file that the flags do not apply to.
-std::string with_flag(std::string message, bool do_flags_apply) {
-  constexpr std::string_view opening = " (option ";
+std::string with_flags(const std::string& message, bool do_flags_apply) {
+  constexpr std::string_view opening = "; set ";
   const std::size_t at = message.rfind(opening);
-  if (at == std::string::npos || !message.ends_with(')')) {
+  if (at == std::string::npos || message.find('"', at) != std::string::npos) {
     return message;
   }
-  std::string flag = message.substr(at + opening.size());
-  std::ranges::replace(flag, '_', '-');
-  message.resize(at);
-  flag = flag == "header)" ? "header or --no-header)" : flag;
-  return do_flags_apply ? message + " (--" + flag : message;
+  const std::map<std::string, std::string> switches{{"header=true", "header"},
+                                                    {"header=false", "no-header"},
+                                                    {"as_is=true", "as-is"},
+                                                    {"names=none", "by-place"}};
+  std::string advice = "; add";
+  std::istringstream words{message.substr(at + opening.size())};
+  for (std::string word; words >> word;) {
+    advice += word.find('=') == std::string::npos ? " " : " --";
+    word = switches.contains(word) ? switches.at(word) : word;
+    std::ranges::replace(word, '_', '-');
+    std::ranges::replace(word, '=', ' ');
+    advice += word;
+  }
+  return message.substr(0, at) + (do_flags_apply ? advice : "; edit the file");
 }
 
 /// Returns `use(reader)`.
@@ -41,7 +53,7 @@ auto with_reader(const std::string& path, const io::table_options& options, bool
     io::table_reader reader{file, options, path};
     return use(reader);
   } catch (const memwall::file_error& error) {
-    throw std::runtime_error{with_flag(error.what(), do_flags_apply)};
+    throw std::runtime_error{with_flags(error.what(), do_flags_apply)};
   }
 }
 
@@ -50,13 +62,19 @@ io::table read_file(const std::string& path, const io::table_options& options,
   return with_reader(path, options, do_flags_apply, [](auto& reader) { return reader.read(); });
 }
 
-/// Returns how many there were, up to `most`.
-std::size_t skip_rows(io::table_reader& reader, std::size_t most) {
-  std::size_t skipped = 0;
-  for (std::size_t last = 1; last > 0 && skipped < most; skipped += last) {
-    last = reader.read(std::min<std::size_t>(most - skipped, 4096)).rows;
+/// Returns the outline of those that there were, up to `most`.
+io::table skip_rows(io::table_reader& reader, std::size_t most) {
+  io::table skipped;
+  for (std::size_t last = 1; last > 0 && skipped.rows < most;) {
+    io::table chunk = reader.read(std::min<std::size_t>(most - skipped.rows, 4096));
+    last = chunk.rows;
+    skipped = {skipped.rows + last, chunk.cols, std::move(chunk.names), {}, chunk.layout};
   }
   return skipped;
+}
+
+bool is_pipe(const std::string& path) {
+  return std::filesystem::exists(path) && !std::filesystem::is_regular_file(path);
 }
 
 template <class Narrow>
@@ -90,10 +108,35 @@ io::table_options without_weights(const flags& given) {
   return options;
 }
 
+std::vector<double> as_doubles(const io::table& read) {
+  return std::visit([](const auto& held) { return std::vector<double>(held.begin(), held.end()); },
+                    read.values);
+}
+
+/// The input's flags, less those that would ask again what reading `points` has settled.
+io::table_options for_weights(const flags& given, const io::table& points) {
+  io::table_options options = given.reading;
+  options.columns = {given.weights_column};
+  for (const char* mark : {"name:", "place:"}) {
+    if (std::ranges::count(options.skip_columns, mark + given.weights_column) != 0) {
+      options.columns = {mark + given.weights_column};
+    }
+  }
+  options.skip_columns.clear();
+  if (points.layout.separator != '\0') {
+    options.header = points.layout.header_line > 0;
+    options.skip_lines =
+        (*options.header ? points.layout.header_line : points.layout.first_line) - 1;
+  }
+  options.decimal = points.layout.decimal == '\0' ? options.decimal : points.layout.decimal;
+  options.as_is = true;
+  return options;
+}
+
 }  // namespace
 
-bool is_pipe(const std::string& path) {
-  return std::filesystem::exists(path) && !std::filesystem::is_regular_file(path);
+std::vector<std::string> format_names() {
+  return {"text", "npy", "idx", "fvecs", "bvecs", "ivecs"};
 }
 
 io::table read_points(const flags& given) {
@@ -107,45 +150,55 @@ io::table read_rows(const flags& given, std::size_t first, std::size_t count) {
   }));
 }
 
-std::size_t count_rows(const flags& given) {
+io::table read_outline(const flags& given) {
+  if (is_pipe(given.file)) {
+    throw std::runtime_error{"every rank reads " + given.file + ", so it must be a regular file"};
+  }
   return with_reader(given.file, without_weights(given), true, [](auto& reader) {
     return skip_rows(reader, std::numeric_limits<std::size_t>::max());
   });
 }
 
-std::vector<double> read_weights(const flags& given, std::size_t rows) {
+std::vector<double> read_weights(const flags& given, const io::table& points) {
   if (given.weights_file.empty() && given.weights_column.empty()) {
     return {};
   }
-  io::table_options options = given.reading;
-  options.columns = {given.weights_column};
-  options.skip_columns.clear();
-  const io::table weights = given.weights_file.empty() ? read_file(given.file, options, true)
-                                                       : read_file(given.weights_file, {}, false);
-  if (weights.rows != rows || weights.cols != 1) {
+  const io::table weights = given.weights_file.empty()
+                                ? read_file(given.file, for_weights(given, points), true)
+                                : read_file(given.weights_file, {.as_is = true}, false);
+  if (weights.rows != points.rows || weights.cols != 1) {
     throw std::runtime_error{fmt::format("the weights are {} x {}; they must be {} x 1",
-                                         weights.rows, weights.cols, rows)};
+                                         weights.rows, weights.cols, points.rows)};
   }
-  return std::visit([](const auto& held) { return std::vector<double>(held.begin(), held.end()); },
-                    weights.values);
+  return as_doubles(weights);
 }
 
-std::optional<io::table> read_start(const flags& given) {
-  return given.init_file.empty() ? std::nullopt
-                                 : std::optional{read_file(given.init_file, {}, false)};
-}
-
-void check_same_order(const io::table& start, const io::table& points) {
-  // --centroids may have put an apostrophe before a name.
-  const auto is_same = [](std::string_view one, std::string_view other) {
-    return one.substr(one.starts_with('\'') ? 1 : 0) ==
-           other.substr(other.starts_with('\'') ? 1 : 0);
-  };
-  if (!std::ranges::equal(start.names, points.names, is_same) &&
-      std::ranges::is_permutation(start.names, points.names, is_same)) {
-    throw std::runtime_error{
-        "--init-from has the input's columns in another order; list them in its order (--columns)"};
+std::optional<io::table> read_start(const flags& given, const io::table& points) {
+  if (given.init_file.empty()) {
+    return std::nullopt;
   }
+  io::table start = read_file(given.init_file, {.as_is = true}, false);
+  // Both are spelt as --centroids writes them, so that its apostrophes match.
+  std::vector<std::string> wanted = points.names;
+  std::ranges::transform(wanted, wanted.begin(), as_inert_text);
+  std::ranges::transform(start.names, start.names.begin(), as_inert_text);
+  const auto places = io::detail::name_index{start.names}.match(wanted);
+  const auto is_missing = [](std::size_t place) { return place == std::string::npos; };
+  if (given.by_place || std::ranges::all_of(places, is_missing)) {
+    return start;
+  }
+  if (const auto missing = std::ranges::find_if(places, is_missing); missing != places.end()) {
+    throw std::runtime_error{fmt::format(
+        "{}: it has no column named {}{}", given.init_file,
+        io::detail::excerpt(points.names[static_cast<std::size_t>(missing - places.begin())]),
+        start.cols == points.cols ? "; add --by-place to go by place" : "")};
+  }
+  const std::vector<double> held = as_doubles(start);
+  std::vector<double> ordered(start.rows * points.cols);
+  for (std::size_t at = 0; at < ordered.size(); ++at) {
+    ordered[at] = held[(at / points.cols * start.cols) + places[at % points.cols]];
+  }
+  return io::table{start.rows, points.cols, points.names, std::move(ordered)};
 }
 
 }  // namespace kmeans_parts

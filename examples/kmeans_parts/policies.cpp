@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "kmeans_parts/inputs.hpp"
-
 namespace kmeans_parts {
 namespace {
 
@@ -50,10 +48,12 @@ std::vector<std::string> assigner_names() { return names_in(assigners()); }
 policies::policies(const flags& given, const memwall::io::table& head,
                    std::span<const double> weights, const std::optional<memwall::io::table>& start)
     : settings{given.fitting}, assigner{assigners().at(given.assigner)} {
+  if (given.empty == "keep") {
+    empty = kmeans::keep_centroid{};
+  }
   settings.weights = weights;
   settings.memory_budget = memwall::bytes{given.memory_megabytes * 1'000'000};
   if (start) {
-    check_same_order(*start, head);
     settings.clusters = given.has_clusters ? settings.clusters : start->rows;
     seeder = first_rows(*start, start->rows);
   } else {

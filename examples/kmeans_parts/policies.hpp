@@ -31,16 +31,17 @@ struct policies {
                                             auto&&... optional) const {
     return points.visit([&](auto view) {
       return std::visit(
-          [&](const auto& seeding) {
-            return memwall::kmeans::fit(view, settings, seeding, assigner, optional...);
+          [&](const auto& seeding, const auto& when_empty) {
+            return memwall::kmeans::fit(view, settings, seeding, assigner, when_empty, optional...);
           },
-          seeder);
+          seeder, empty);
     });
   }
 
   memwall::kmeans::options settings;
   any_seeder seeder;
   memwall::kmeans::any_assigner assigner;
+  std::variant<memwall::kmeans::farthest_point, memwall::kmeans::keep_centroid> empty;
 };
 
 }  // namespace kmeans_parts

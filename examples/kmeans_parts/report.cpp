@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <new>
 #include <numeric>
 #include <stdexcept>
 #include <string>
 
+#include "kmeans_parts/inputs.hpp"
 #include "kmeans_parts/outputs.hpp"
 
 namespace kmeans_parts {
@@ -45,6 +47,28 @@ std::string first_few(const json& list) {
   return list.size() > most ? fmt::format("{} and {} more", text, list.size() - most) : text;
 }
 
+/// As the flags spell it, or null.
+json spelt(char mark) {
+  const std::map<char, json> names{{'\0', nullptr}, {',', "comma"}, {';', "semicolon"},
+                                   {'\t', "tab"},   {' ', "space"}, {'.', "point"}};
+  return names.contains(mark) ? names.at(mark) : json(std::string{mark});
+}
+
+std::string how_it_was_read(const json& report) {
+  std::string text = report["format"];
+  if (report["format"] == "text") {
+    for (const char* key : {"separator", "decimal"}) {
+      text +=
+          report[key].is_null() ? "" : fmt::format(", {} {}", key, report[key].get<std::string>());
+    }
+    text +=
+        report["header_row"] == 0 ? ", no header" : ", header in row " + dump(report["header_row"]);
+    text += ", points from row " + dump(report["first_row"]);
+  }
+  return fmt::format("{}, {} of {} columns", text, dump(report["dimensions"]),
+                     dump(report["file_columns"]));
+}
+
 void print_summary(const json& report) {
   fmt::print("points      {} x {}\n", dump(report["points"]), dump(report["dimensions"]));
   if (!report["columns"].empty()) {
@@ -61,6 +85,7 @@ void print_summary(const json& report) {
   }
   fmt::print("seconds     {:.3f}\n",
              report.value("fit_seconds", report.value("predict_seconds", 0.0)));
+  fmt::print("read as     {}\n", how_it_was_read(report));
 }
 
 /// Drops the library function's name, and says how it counts, which is not as the reader does.
@@ -82,6 +107,12 @@ json describe(const memwall::io::table& points, const std::vector<std::size_t>& 
   return {{"points", std::reduce(sizes.begin(), sizes.end())},
           {"dimensions", points.cols},
           {"columns", points.names},
+          {"format", format_names().at(static_cast<std::size_t>(points.layout.format))},
+          {"separator", spelt(points.layout.width > 1 ? points.layout.separator : '\0')},
+          {"decimal", spelt(points.layout.decimal)},
+          {"header_row", points.layout.header_line},
+          {"first_row", points.layout.first_line},
+          {"file_columns", points.layout.width},
           {"clusters", sizes.size()},
           {"sizes", sizes}};
 }

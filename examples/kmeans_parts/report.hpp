@@ -16,7 +16,7 @@ using json = nlohmann::ordered_json;
 
 double seconds_since(std::chrono::steady_clock::time_point start);
 
-/// Of `points`, only the columns are read.
+/// Of `points`, only the columns and the layout are read.
 json describe(const memwall::io::table& points, const std::vector<std::size_t>& sizes);
 json describe(const memwall::io::table& points, const memwall::kmeans::result& fitted,
               double seconds);

@@ -9,6 +9,7 @@
 #include <memwall/kmeans/predict.hpp>
 #include <vector>
 
+#include "interruption.hpp"
 #include "kmeans_parts/inputs.hpp"
 #include "kmeans_parts/outputs.hpp"
 #include "kmeans_parts/policies.hpp"
@@ -22,21 +23,25 @@ namespace kmeans = memwall::kmeans;
 using std::chrono::steady_clock;
 
 json fit_file(const flags& given, examples::progress_line& progress) {
-  const auto start = read_start(given);
   const memwall::io::table points = read_points(given);
-  const std::vector<double> weights = read_weights(given, points.rows);
-  const policies chosen{given, points, weights, start};
+  const std::vector<double> weights = read_weights(given, points);
+  const policies chosen{given, points, weights, read_start(given, points)};
   progress.show(fmt::format("clustering {} x {}", points.rows, points.cols));
   const auto began = steady_clock::now();
-  const kmeans::result fitted = chosen.fit(points, memwall::threads{given.threads}, progress);
+  examples::catch_interruptions();
+  kmeans::result fitted = chosen.fit(points, memwall::threads{given.threads}, progress);
   const double seconds = seconds_since(began);
   progress.clear();
-  write_outputs(given, fitted, fitted.labels, points.names);
+  fitted.names = points.names;
+  write_outputs(given, fitted, fitted.labels);
   return describe(points, fitted, seconds);
 }
 
-json label_file(const flags& given, examples::progress_line& progress) {
-  const kmeans::model saved = kmeans::load_model(given.model_file);
+json label_file(flags given, examples::progress_line& progress) {
+  kmeans::model saved = kmeans::load_model(given.model_file);
+  if (!given.by_place) {
+    given.reading.names = saved.names;
+  }
   const memwall::io::table points = read_points(given);
   const auto began = steady_clock::now();
   const std::vector<std::uint32_t> labels = points.visit([&](auto view) {
@@ -44,7 +49,8 @@ json label_file(const flags& given, examples::progress_line& progress) {
   });
   const double seconds = seconds_since(began);
   progress.clear();
-  write_outputs(given, saved, labels, points.names);
+  saved.names = saved.names.empty() ? points.names : saved.names;
+  write_outputs(given, saved, labels);
 
   std::vector<std::size_t> sizes(saved.clusters());
   for (const std::uint32_t label : labels) {

@@ -7,6 +7,23 @@ function(expect_file name content)
   endif()
 endfunction()
 
+# The program must ask about `text`, and each answer that it offers, typed as it stands, must give
+# the mean that is expected.
+function(expect_readings text if_so if_not)
+  file(WRITE ${scratch}/asked.csv "${text}")
+  set(call kmeans ${scratch}/asked.csv -k 1 --centroids - ${ARGN})
+  execute_process(COMMAND ${PROGRAMS}/${call} RESULT_VARIABLE result ERROR_VARIABLE output)
+  if(NOT result EQUAL 1 OR NOT output MATCHES "^[^\n]*; add (.*) if so, or (.*) if not\n$")
+    message(FATAL_ERROR "exit ${result} and no question: ${output}")
+  endif()
+  separate_arguments(flags_if_so UNIX_COMMAND "${CMAKE_MATCH_1}")
+  separate_arguments(flags_if_not UNIX_COMMAND "${CMAKE_MATCH_2}")
+  foreach(answer if_so if_not)
+    run(${call} ${flags_${answer}})
+    expect_output("(^|\n)${${answer}}\n$")
+  endforeach()
+endfunction()
+
 # Two clusters, around (1/3, 1) and (10, 10.5). The first two rows start one each.
 set(text "0,0\n10,10\n0,2\n10,11\n1,1\n")
 set(points ${scratch}/points.csv)
@@ -29,6 +46,17 @@ if(CASE STREQUAL kmeans_ranks)
     expect_file(centroids.csv "0.3333333333333333,1.0\n10.0,10.5\n")
     execute_process(${start} ${points} -k 2 --weights ${scratch}/weights.csv --json ${ends})
     expect_number(3.4999999 3.5000001 inertia)
+
+    file(WRITE ${scratch}/far.csv "0,0\n99,99\n")
+    execute_process(${start} ${points} --init-from ${scratch}/far.csv --empty keep --json ${ends})
+    expect_output([["sizes":.5,0.]])
+    file(WRITE ${scratch}/named.csv "x,y\n${text}")
+    file(WRITE ${scratch}/swapped.csv "y,x\n2,0\n11,10\n")
+    execute_process(${start} ${scratch}/named.csv --init-from ${scratch}/swapped.csv
+                    --max-iterations 0 --centroids - --save ${scratch}/model ${ends})
+    expect_output("\n0.0,2.0\n10.0,11.0\n$")
+    run(kmeans ${scratch}/swapped.csv --model ${scratch}/model --json)
+    expect_output([["columns":."x","y".]])
 
     execute_process(${start} ${scratch}/bad.csv -k 2 RESULT_VARIABLE result ERROR_VARIABLE output)
     string(REGEX MATCHALL "kmeans_mpi: [^\n]*" output "${output}")
@@ -66,6 +94,28 @@ elseif(CASE STREQUAL kmeans_fits)
     expect_output("^${value}\n$")
   endforeach()
 
+  # The second centroid starts with no point.
+  file(WRITE ${scratch}/far.csv "0,0\n99,99\n")
+  run(kmeans ${points} --init-from ${scratch}/far.csv --json)
+  expect_output([["sizes":.3,2.]])
+  run(kmeans ${points} --init-from ${scratch}/far.csv --empty keep --json)
+  expect_output([["sizes":.5,0.]])
+
+  # An interrupted fit saves beside a finished model, and what it saves loads.
+  string(REPEAT ${text} 1000 many)
+  file(WRITE ${scratch}/many.csv ${many})
+  file(READ ${scratch}/model finished HEX)
+  execute_process(COMMAND sh -c [[
+      "$0" "$1" -k 2 --restarts 1000000 --progress --save "$2" 2>"$2.log" &
+      until grep -q iterations "$2.log" || ! kill -0 $!; do sleep 0.1; done
+      kill $! && wait $!]] ${PROGRAMS}/kmeans ${scratch}/many.csv ${scratch}/model
+      RESULT_VARIABLE result OUTPUT_VARIABLE output ERROR_QUIET)
+  expect_output("cancelled")
+  file(READ ${scratch}/model output HEX)
+  set(output "${result} ${output}")
+  expect_output("^143 ${finished}$")
+  run(kmeans ${points} --model ${scratch}/model.interrupted)
+
   file(WRITE ${scratch}/rays.csv "1,0\n0,1\n90,0\n0,90\n")
   run(kmeans ${scratch}/rays.csv ${two} --spherical --centroids -)
   expect_output("^1.0,0.0\n0.0,1.0\n$")
@@ -89,7 +139,6 @@ elseif(CASE STREQUAL kmeans_columns)
       --decimal , --weights ${scratch}/weights.txt --centroids -)
   expect_output("^7.0,2.0\n$")
   file(WRITE ${scratch}/years.csv "2020,2021\n1,2\n")
-  expect_refusal(1 "--header or --no-header" kmeans ${scratch}/years.csv -k 1)
   run(kmeans ${scratch}/years.csv -k 1 --header --centroids -)
   expect_output("^\"'2020\",\"'2021\"\n1.0,2.0\n$")
   # Centroids that look like such a header still read back.
@@ -101,8 +150,42 @@ elseif(CASE STREQUAL kmeans_columns)
   file(WRITE ${named} "x,y,1-2\n1,2,-3\n")
   run(kmeans ${named} --init-from ${named} ${centroids})
   expect_file(centroids.csv "\"x\",\"y\",\"'1-2\"\n1.0,2.0,-3.0\n")
-  expect_refusal(1 "in another order"
-                 kmeans ${named} --init-from ${scratch}/centroids.csv --columns y,x,3)
+  run(kmeans ${named} --init-from ${scratch}/centroids.csv --columns y,3,x --max-iterations 0
+      --centroids -)
+  expect_output("\n2.0,-3.0,1.0\n$")
+  file(WRITE ${scratch}/renamed.csv "y,x,z\n1,2,3\n")
+  expect_refusal(1 "no column named .z.. add --by-place"
+                 kmeans ${scratch}/renamed.csv --init-from ${named})
+  run(kmeans ${scratch}/renamed.csv --init-from ${named} --by-place)
+
+  # A model's columns are found by name.
+  file(WRITE ${named} "tall,heavy\n1,50\n50,1\n")
+  set(model --model ${scratch}/model --labels -)
+  run(kmeans ${named} ${two} --save ${scratch}/model)
+  expect_output("\nread as +text, separator comma, header in row 1, points from row 2, 2 of 2 col")
+  file(WRITE ${named} "id,Heavy,who,tall\n1,50,me,1\n")
+  run(kmeans ${named} ${model})
+  expect_output("^0\n$")
+  file(WRITE ${named} "heavy,long\n50,1\n")
+  expect_refusal(1 "no column named .tall.. add --by-place" kmeans ${named} ${model})
+  run(kmeans ${named} ${model} --by-place)
+  expect_output("^1\n$")
+
+  expect_readings(",0,1\n0,2,4\n1,4,8\n" 3.0,6.0 0.5,3.0,6.0)
+  expect_readings("Title\n\n2020,2021\n2,1\n" 2.0,1.0 1011.0,1011.0 --skip-lines 1)
+  expect_readings("x,1\n2,4\n" 4.0 2.0 --skip-columns 1)
+  expect_readings("n\tx\na\t1,000\nb\t500\nTotal\t1,500\n" 750.0 167.5)
+  expect_readings("Net sum\n1 234,5\n" 1234.5 1.0,234.5)
+
+  # No part of a name may start a formula, wherever a spreadsheet splits it.
+  file(WRITE ${named} "\"a;=1\",\"b\t @c\",\"d\n\"\"+e\",f-g\n1,2,3,4\n")
+  run(kmeans ${named} -k 1 ${centroids})
+  expect_file(centroids.csv "\"a;'=1\",\"b\t '@c\",\"d\n\"\"'+e\",\"f-g\"\n1.0,2.0,3.0,4.0\n")
+  run(kmeans ${named} --columns 4,3,2,1 --init-from ${scratch}/centroids.csv --max-iterations 0
+      --centroids -)
+  expect_output("\n4.0,3.0,2.0,1.0\n$")
+
+  file(WRITE ${named} "x,y,1-2\n1,2,-3\n")
   file(WRITE ${scratch}/months.csv "SEPT2,Jan-24,True,marker1,may\n1,2,3,4,5\n")
   run(kmeans ${scratch}/months.csv -k 1 --centroids -)
   expect_output([[^"'SEPT2","'Jan-24","'True","marker1","may"]])
