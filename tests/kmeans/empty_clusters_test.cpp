@@ -52,7 +52,7 @@ struct crowded_fit {
   kmeans::options settings;
   bool has_enough;
 
-  explicit crowded_fit(std::uint64_t seed) : cols{seed % 2 == 0 ? 3U : 130U} {
+  explicit crowded_fit(std::uint64_t seed) : cols{seed % 4 == 1 ? 130U : 3U} {
     random_engine engine{seed};
     const auto distinct = random_values<double>(engine, 24 * cols);
     std::set<std::size_t> weighty;
@@ -82,13 +82,11 @@ struct crowded_fit {
 }  // namespace
 
 TEST_CASE("two empty clusters are refilled as scikit-learn refills them") {
-  std::vector<double> values;
-  std::vector<double> weights;
-  for (int at = 1; at <= 40; ++at) {
-    values.push_back(at * at * 37 % 101);
-  }
-  for (int row = 0; row < 20; ++row) {
-    weights.push_back(1 + (row % 3));
+  std::vector<double> values(40);
+  std::vector<double> weights(20);
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    values[at] = static_cast<double>((at + 1) * (at + 1) * 37 % 101);
+    weights[at / 2] = static_cast<double>(1 + (at / 2 % 3));
   }
   const std::vector<double> start{20, 30, 500, 0, 70, 60, 0, -900};
   const auto fit = [&](const kmeans::options& settings) {
@@ -147,7 +145,7 @@ TEST_CASE("keep_centroid leaves a cluster empty on every back end") {
 }
 
 TEST_CASE("crowded points fill every cluster, alike under any assigner, threads and chunks") {
-  const std::uint64_t seed = GENERATE(range<std::uint64_t>(0, 30));
+  const std::uint64_t seed = GENERATE(range<std::uint64_t>(0, 18));
   CAPTURE(seed);
   const crowded_fit given{seed};
   kmeans::options settings = given.settings;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/kmeans/detail/pim_grid.hpp>
@@ -14,7 +13,6 @@
 #include <memwall/kmeans/detail/pim_run.hpp>
 #include <memwall/kmeans/pim_report.hpp>
 #include <span>
-#include <type_traits>
 #include <vector>
 
 namespace memwall::kmeans::detail::dpu {
@@ -154,7 +152,7 @@ void estimate_in_double(context& run, const target& on, matrix_view<const Elemen
 template <class Element, class Seeder, class Execution>
 pim_report estimate_on(const target& on, matrix_view<const Element> given, std::size_t all_rows,
                        const options& settings, Seeder& seeder, Execution& execution) {
-  constexpr bool seeds_on_dpus = std::same_as<std::remove_const_t<Seeder>, plus_plus>;
+  constexpr bool seeds_on_dpus = is_plus_plus<Seeder>::value;
   context run{"kmeans::on_pim", execution};
   const double magnitude = check_request(run, on, given, settings).magnitude();
   memwall::detail::require_within("kmeans::on_pim::estimate: total_points", all_rows, given.rows(),

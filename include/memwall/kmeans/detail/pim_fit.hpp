@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/kmeans/detail/pim_double_fit.hpp>
@@ -12,7 +11,6 @@
 #include <memwall/kmeans/detail/pim_run.hpp>
 #include <memwall/kmeans/pim_report.hpp>
 #include <span>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -135,13 +133,12 @@ pim_result fit_on(const target& on, matrix_view<const Element> points, const opt
   const survey seen = check_request(run, on, points, settings);
   pim_result best;
   std::vector<double> starts;  // The grid must cover them all, so they are chosen first.
-  std::size_t trials = 0;
-  if constexpr (std::same_as<std::remove_const_t<Seeder>, plus_plus>) {
-    trials = trials_of(seeder, settings.clusters);
-  } else {
+  if constexpr (!is_plus_plus<Seeder>::value) {
     timed(best.report.host_time,
           [&] { starts = starts_from(run, seeder, points, seen.magnitude(), settings); });
   }
+  const std::size_t trials =
+      trials_of(memwall::detail::pick<is_plus_plus>(default_seeder, seeder), settings.clusters);
   const request<Element, Execution, Ledger> asked{run,     on,     points, seen,      settings,
                                                   refills, starts, trials, execution, book};
   if (!fit_on_grid(asked, best)) {

@@ -15,6 +15,7 @@
 #include <memwall/kmeans/fit.hpp>
 #include <memwall/kmeans/pim_report.hpp>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -89,6 +90,10 @@ inline std::vector<code> start_of(std::size_t restart, std::span<const double> s
   const matrix_view rows{starts, at.dimensions};
   return scale.encode(rows.row_range(restart * at.clusters, at.clusters), at.dimensions);
 }
+
+/// The one seeder that runs on the DPUs.
+template <class Seeder>
+using is_plus_plus = std::is_same<std::remove_const_t<Seeder>, plus_plus>;
 
 inline std::size_t trials_of(plus_plus policy, std::size_t clusters) {
   memwall::detail::require_within("kmeans::plus_plus: trials", policy.trials, 0, most_trials);
