@@ -213,9 +213,12 @@ void predict(const flags& given) {
   check_flags(given);
   const nn::network net = load_for_prediction(given);
   const memwall::io::vocabulary& names = net.names();
-  const sample_file set = read_samples(given.file, {.names = names});
+  // The file's labels are not used, so any number may stand for one: as names, -1 passes too.
+  const sample_file set =
+      read_samples(given.file, {.names = memwall::io::vocabulary{names.words, {"0"}}});
   if (is_trained(net)) {
-    require_known_feature(set, known_ids{net});
+    require_known_features(set, known_ids{net});
+    require_like_header(set, net);
   }
   const nn::ranking best = rank(given, net, set, given.top);
   report figures;

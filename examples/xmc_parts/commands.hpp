@@ -4,7 +4,7 @@
 
 namespace xmc_parts {
 
-void train(const flags& given);
+void train(const flags& typed);
 void evaluate(const flags& given);
 void predict(const flags& given);
 

@@ -68,16 +68,23 @@ inline std::string sizes_beside(const sparse_samples& set, std::size_t features,
                      set.features, set.labels, features, labels);
 }
 
-inline void require_known_feature(const sample_file& set, const known_ids& known) {
+inline void require_known_features(const sample_file& set, const known_ids& known) {
   if (std::ranges::none_of(set.feature_values,
                            [&](const auto& feature) { return known.has_feature(feature.first); })) {
     refuse_other_set(set, "training has none of its features");
+  }
+  const auto beyond = std::ranges::count_if(set.feature_values, [&](const auto& feature) {
+    return feature.first >= known.features.size();
+  });
+  if (set.size() >= enough_samples && 5 * beyond > 4 * std::ssize(set.feature_values)) {
+    refuse_other_set(set, fmt::format("{} of its {} features are beyond the network's {}", beyond,
+                                      set.feature_values.size(), known.features.size()));
   }
 }
 
 /// Needs no prediction, so it can come before training.
 inline void require_known_ids(const sample_file& set, const known_ids& known) {
-  require_known_feature(set, known);
+  require_known_features(set, known);
   const auto is_known = [&](std::uint32_t id) { return known.has_label(id); };
   double labelled = 0;
   double reachable = 0;
@@ -99,7 +106,7 @@ inline void require_known_ids(const sample_file& set, const known_ids& known) {
   }
 }
 
-/// Before training, when no prediction can speak for it, a far smaller header is enough.
+/// Where no prediction can be scored, a far smaller header is enough.
 inline void require_like_header(const sample_file& set, const memwall::nn::network& net) {
   if (set.has_header && set.size() >= enough_samples && 2 * set.features <= net.features() &&
       2 * set.labels <= net.labels()) {

@@ -108,6 +108,7 @@ TEST_CASE("a bad line of sparse samples is refused with its file and number") {
       {"1 2 3:1\n", R"(line 1: "2" is not a feature)"},
       {"1 3 2\n-1 2:1\n", "line 2: label -1 is negative, and the header's labels count from 0"},
       {"0.5,2\n", R"(line 1: the label "0.5" is not a whole number; with no id:value pair)"},
+      {"__label__a\xC2\xA0word\n", "line 1: \"__label__a\xC2\xA0word\" has a no-break space"},
       {"__label__ tea leaves\n", "line 1: a label has no name"},
       {"__label__a b\n\"__label__a b, c\"\n", "line 2: its label is in quotes"},
       {"0.5 2:1\n", R"(line 1: the label "0.5")"},

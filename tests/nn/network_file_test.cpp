@@ -164,6 +164,17 @@ TEST_CASE("a file of version 2 opens whole, with its names and its sets") {
              says("names has 4 words and 2 labels"));
 }
 
+TEST_CASE("the manual's network of text names its labels") {
+  std::istringstream training_file{"__label__rain heavy showers\nbright start __label__sun\n"};
+  std::istringstream test_file{"very bright\n"};
+  const auto set = memwall::io::read_sparse(training_file);
+  nn::network network{{.features = set.features, .labels = set.labels, .names = set.names}};
+  network.train(set.feature_rows(), set.label_rows());
+  const auto test = memwall::io::read_sparse(test_file, {.names = network.names()});
+  const std::string best = network.names().labels[network.predict(test.feature_rows()).labels[0]];
+  CHECK(best == "sun");
+}
+
 TEST_CASE("a file with any number changed, and its checksum mended, loads or is refused") {
   const toy_set set{30, 3};
   nn::network net =

@@ -48,6 +48,9 @@ inline sparse_samples read_fasttext(line_reader& lines, const sparse_options& gi
       lines.refuse("a label has no name; it must follow ", label_prefix, " with no space");
     }
     if (word.starts_with(label_prefix)) {
+      if (word.find("\xC2\xA0") != std::string_view::npos) {
+        lines.refuse(excerpt(word), " has a no-break space; end a label with a plain one");
+      }
       read.label_ids.push_back(
           labels.add(word.substr(label_prefix.size()), "label", given.labels, lines));
     } else if (!given.names) {
