@@ -44,6 +44,14 @@ TEST_CASE("a fit stays within its memory budget, and gives the same result") {
              says("the bounds of elkan take"));
 }
 
+TEST_CASE("the default budget keeps within a container's memory") {
+  using kmeans::detail::default_budget;
+  CHECK(default_budget(1000, 8'000'000'000) == 256'000'000);
+  CHECK(default_budget(1'000'000'000, 8'000'000'000) == 1'000'000'000);
+  CHECK(default_budget(700'000'000, 1'000'000'000) == 150'000'000);
+  CHECK(default_budget(5'000'000'000, 1'000'000'000) == 500'000'000);
+}
+
 TEST_CASE("where the budget cannot hold a seeder's state, it seeds from a sample") {
   const auto values = blobs(400'000, 2, 4, 0.001);
   const auto within_budget = [&](const auto& seeder) {

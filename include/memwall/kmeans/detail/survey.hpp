@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <limits>
 #include <memwall/core/detail/numeric.hpp>
+#include <memwall/core/detail/resources.hpp>
 #include <memwall/kmeans/detail/point_set.hpp>
 #include <memwall/kmeans/options.hpp>
 #include <span>
@@ -44,10 +45,18 @@ inline void check_options(std::string_view caller, std::size_t points, const opt
   memwall::detail::require_within(prefix + "restarts", settings.restarts, 1, 1'000'000);
 }
 
+/// At most half of what the data leaves of the process's `memory`.
+inline std::size_t default_budget(std::size_t data_bytes, std::uint64_t memory) {
+  const std::size_t usual = std::max<std::size_t>(256'000'000, data_bytes);
+  // Data beyond the memory is mapped from a file, and gives way.
+  return std::min<std::size_t>(usual, (memory - (data_bytes < memory ? data_bytes : 0)) / 2);
+}
+
 /// What may be used beyond `data_bytes` of points.
 inline std::size_t budget_for(const options& settings, std::size_t data_bytes) {
+  static const std::uint64_t memory = memwall::detail::memory_limit();
   const std::size_t given = settings.memory_budget.count();
-  return given > 0 ? given : std::max<std::size_t>(256'000'000, data_bytes);
+  return given > 0 ? given : default_budget(data_bytes, memory);
 }
 
 /// The magnitudes in a column. Without any but 0, both are 0.
