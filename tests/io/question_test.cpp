@@ -105,6 +105,7 @@ TEST_CASE("a separator that may lie within numbers is asked about") {
   check_readings({{"Net sales\n1 234,5\n2 345", {{{1234.5}, {2345}}, {{1, 234.5}, {2, 345}}}},
                   {"12 034\n10 500", {{{12034}, {10500}}, {{12, 34}, {10, 500}}}},
                   {"950\n1 234,5\n2 345,5", {{{950}, {1234.5}, {2345.5}}}},
+                  {"1 234,5 7\n2 345,5 8", {{{1, 234.5, 7}, {2, 345.5, 8}}}},
                   {"x\n1,5\n2,5", {{{1.5}, {2.5}}, {{1, 5}, {2, 5}}}},
                   {"1,5\n2,05", {{{1.5}, {2.05}}, {{1, 5}, {2, 5}}}},
                   {"1.234,5\n950,5", {{{1234.5}, {950.5}}, {{1.234, 5}, {950, 5}}}}});
@@ -120,6 +121,10 @@ TEST_CASE("a first row of numbers that is unlike the rest is asked about") {
     check_extra_row("A title\n\n" + (header + counts), counts);
   }
   check_extra_row("1,2,3\n" + repeated(counts, 4), repeated(counts, 4));
+  const std::string amounts = repeated("2163,35,2100\n330,520,3603\n", 5);
+  check_extra_row("400,500,600\n" + amounts, amounts);
+  check_extra_row("0,1\n74,94\n7,28\n31,4\n", "74,94\n7,28\n31,4\n");
+  check_extra_row("0\n" + repeated("0.5\n-1.5\n", 5), repeated("0.5\n-1.5\n", 5));
   check_extra_row("0,1\n0.5,7.5\n", "0.5,7.5\n");
   check_extra_row("land,2019,2020\nPeru,4,5\n", "Peru,4,5\n", {.skip_columns = {"1"}});
   CHECK(rows_of(table_in("land,7,3\nPeru,4,5\n", {.skip_columns = {"land"}})) == rows{{4, 5}});
@@ -145,11 +150,14 @@ TEST_CASE("a row of sums or means is asked about, whatever its label") {
 
 TEST_CASE("a column of row numbers is asked about") {
   const std::vector<rows> both{{{0.5, 2}, {7, 3}}, {{4, 0.5, 2}, {9, 7, 3}}};
-  check_readings({{",x,y\n4,0.5,2\n9,7,3", both},
-                  {"ID,x,y\n4,0.5,2\n9,7,3", both},
-                  {"Unnamed: 0,x,y\n4,0.5,2\n9,7,3", both},
-                  {"\"x\" \"y\"\n\"4\" 0.5 2\n\"9\" 7 3", both},
-                  {",0,1\n4,0.5,2\n9,7,3", both}});
+  check_readings(
+      {{",x,y\n4,0.5,2\n9,7,3", both},
+       {"ID,x,y\n4,0.5,2\n9,7,3", both},
+       {"Unnamed: 0,x,y\n4,0.5,2\n9,7,3", both},
+       {"\"x\" \"y\"\n\"4\" 0.5 2\n\"9\" 7 3", both},
+       {" 0 1\n4 0.5 2.5\n9 7.5 3.5", {{{0.5, 2.5}, {7.5, 3.5}}, {{4, 0.5, 2.5}, {9, 7.5, 3.5}}}},
+       {"row,x\n1,5\n2,3\n3,9", {{{5}, {3}, {9}}, {{1, 5}, {2, 3}, {3, 9}}}},
+       {",0,1\n4,0.5,2\n9,7,3", both}});
   for (const char* text : {"0,5\n1,3\n2,8\n3,1\n4,1\n5,9", "x,nr\n5,1\n3,2\n8,3\n1,4\n1,5\n9,6"}) {
     CHECK(readings(text)[0] == rows{{5}, {3}, {8}, {1}, {1}, {9}});
   }

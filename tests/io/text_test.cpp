@@ -104,7 +104,7 @@ TEST_CASE("a cell or row that is not numbers is refused by row, column and cause
            {"n/a,2\n3,4\n", R"(row 1, column 1: "n/a" is not)"},
            {"NA,NA\n3,4\n", R"(row 1, column 1: "NA" is not)"},
            {"Day\tUnits\n1 2\t5\n2 5\t7\n", R"(row 2, column 1 ("Day"): "1 2")"},
-           {"1,2\n#N/A,4\n", R"(row 2, column 1: "#N/A" is not)"},
+           {"1,2\n#N/A,#N/A\n", R"(row 2, column 1: "#N/A" is not)"},
            {"%%MatrixMarket matrix array real general\n2 1\n1\n2\n", "a Matrix Market file"},
            {"%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n",
             "a Matrix Market file"},
@@ -147,8 +147,9 @@ TEST_CASE("thousands that can be nothing else are read") {
 
 TEST_CASE("a stray quote is a letter, and swallows no row") {
   for (const char separator : {' ', ',', ';', '\t', '|'}) {
-    for (std::string text : {"a_1\n\"b_2\nc_4\nd\"_9\n", "\"_1\n\"_2\n#_4\n\"_9\n",
-                             "w_\"x\n\"a_1\nb\"_2\n#c_4\n\"d_9", "\"w_x\na_1\nb_2\nc\"_4\nd_9\n"}) {
+    for (std::string text :
+         {"a_1\n\"b_2\nc_4\nd\"_9\n", "\"_1\n\"_2\n#_4\n\"_9\n", "\"a_1\n1990_2\nb\"_4\nc_9",
+          "w_\"x\n\"a_1\nb\"_2\n#c_4\n\"d_9", "\"w_x\na_1\nb_2\nc\"_4\nd_9\n"}) {
       std::ranges::replace(text, '_', separator);
       CAPTURE(text);
       CHECK(rows_of(table_in(text, {.skip_columns = {"1"}})) == rows{{1}, {2}, {4}, {9}});

@@ -4,6 +4,7 @@
 // A quote that is not closed at the end of a cell, or that would swallow rows, is a letter.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/io/detail/input.hpp>
@@ -11,7 +12,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace memwall::io::detail {
@@ -104,13 +104,15 @@ class row_splitter {
     return width_ > max_columns ? row_state::too_wide : row_state::complete;
   }
 
-  /// Two lines are rows if they are as wide, and have their first number in one column. The quote
-  /// holds line ends only if no two that follow each other, up to the next quote, are rows.
+  /// The count of cells, and where the first number lies and the last ends.
+  [[nodiscard]] std::array<std::ptrdiff_t, 3> shape() const {
+    return {std::ssize(cells_), std::ranges::find_if(cells_, is_numeric) - cells_.begin(),
+            cells_.rend() - std::find_if(cells_.rbegin(), cells_.rend(), is_numeric)};
+  }
+
+  /// Two lines are rows if they are as wide, and their numbers start or end in one column. The
+  /// quote holds line ends only if no two that follow each other, up to the next quote, are rows.
   [[gnu::noinline]] row_state cut_across_lines(std::string_view text, bool is_whole) {
-    const auto shape = [&] {
-      return std::pair{std::ssize(cells_),
-                       std::ranges::find_if(cells_, is_numeric) - cells_.begin()};
-    };
     bool are_rows = text.starts_with('#');
     auto above = shape();
     for (std::string_view rest = text.substr(length_); !are_rows && !(rest.empty() && is_whole);) {
@@ -118,7 +120,8 @@ class row_splitter {
         return state;
       }
       if (const auto own = shape(); width_ > 0 && !rest.starts_with('#')) {
-        are_rows = std::exchange(above, own) == own && own.second < own.first;
+        are_rows = own[0] == above[0] && own[2] > 0 && (own[1] == above[1] || own[2] == above[2]);
+        above = own;
       }
       if (rest.substr(0, length_).find('"') != std::string_view::npos) {
         break;

@@ -68,9 +68,10 @@ class margins {
     return found_;
   }
 
-  /// Whether a column counts up from 0 or 1, but for `gaps` rows.
-  [[nodiscard]] bool counts_rows(std::size_t at, std::size_t gaps) const {
-    return rows_ >= 6 && columns_[at].steps >= 4 && columns_[at].steps + 1 + (2 * gaps) >= rows_;
+  /// Whether a column counts `least` rows or more from 0 or 1, and all but `gaps` of them.
+  [[nodiscard]] bool counts_rows(std::size_t at, std::size_t least, std::size_t gaps) const {
+    return rows_ >= least && columns_[at].steps + 2 >= least &&
+           columns_[at].steps + 1 + (2 * gaps) >= rows_;
   }
 
   /// Whether the last column sums the others, as it does in a cross table with margins.
@@ -107,7 +108,8 @@ class margins {
     }
     if (rows_ == 0) {
       first_ = next;
-    } else if ((is_at_end || next.is_labelled) && rows_ > 1 && sums_up(next, false, is_at_end)) {
+    } else if ((is_at_end || (next.is_labelled && !is_label_usual_)) && rows_ > 1 &&
+               sums_up(next, false, is_at_end)) {
       found_.push_back(next.line);
       return;
     } else {
@@ -203,7 +205,7 @@ class margins {
     const bool is_named = tried.is_labelled && !is_label_usual_;
     const bool stands_out = !labels_differ_ && (is_first || first_.label_size == label_size_) &&
                             tried.label_size != label_size_;
-    return sum_bits >= (votes > 1 && sums == votes ? 6 : 9) || mean_bits >= 10 ||
+    return sum_bits >= (votes > 1 && sums == votes ? 6 : 9) || (is_at_end && mean_bits >= 10) ||
            (sums > 0 &&
             ((is_named && 3 * sums >= votes) || (stands_out && sums == votes && sum_bits > 0))) ||
            (means > 0 && is_named && is_at_end && means == votes);

@@ -124,7 +124,7 @@ inline bool resembles_value(std::string_view cell) {
   const std::size_t start = cell.find_first_not_of("+-.,($<>~");
   return cell.empty() || (start != std::string_view::npos && is_digit(cell[start])) ||
          cell.starts_with(typographic_minus) || std::ranges::count(missing, cell) != 0 ||
-         (cell.starts_with('#') && (cell.ends_with('!') || cell == "#N/A"));
+         (cell.starts_with('#') && (cell.ends_with('!') || cell == "#NAME?" || cell == "#N/A"));
 }
 
 }  // namespace memwall::io::detail

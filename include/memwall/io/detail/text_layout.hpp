@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <map>
 #include <memwall/io/detail/column_choice.hpp>
+#include <memwall/io/detail/line_reader.hpp>
 #include <memwall/io/detail/numeric_header.hpp>
 #include <memwall/io/detail/questions.hpp>
 #include <memwall/io/detail/text_sample.hpp>
@@ -37,17 +38,8 @@ class text_layout {
         line{sample.first_line},
         has_header{options.header.value_or(false)} {
     cut(sample);
-    if (!options.separator && may_be_one_column()) {
-      const bool is_even = std::ranges::all_of(
-          rows_, [&](auto& row) { return !row.is_data() || row.width() == width; });
-      const char* const by_comma = sample.text.find('.') == std::string_view::npos
-                                       ? "separator=comma"
-                                       : "separator=comma decimal=point";
-      const char* const other = separator == ',' ? by_comma : "separator=space";
-      open.ask(text_of("row ", data_[0].line, ": ", excerpt(data_[0].text), " may be one number"),
-               "separator=tab", is_even ? other : "separator=tab");
-      separator = '\t';
-      cut(sample);
+    if (!options.separator) {
+      doubt_separator(sample, open);
     }
     const auto top = std::ranges::find(rows_, false, &sample_row::is_comment);
     if (top == rows_.end()) {
@@ -95,6 +87,35 @@ class text_layout {
       top = {{top.text.data() - 1, top.text.size() + 1}, top.line, 'w' + top.kinds, width, false};
     } else if (top.kinds == "nn" && top.text.ends_with(text_of(" ", width - 1))) {
       rows_.erase(rows_.begin());
+    }
+  }
+
+  void doubt_separator(const text_sample& sample, questions& open) {
+    const auto splits_number = [](const sample_row& row) {
+      std::string_view rest = row.text;
+      for (auto last = take_word(rest), word = last; !word.empty(); last = word) {
+        word = take_word(rest);
+        if (word.find(',') == 3 && is_numeric(text_of(last, " ", word))) {
+          return true;
+        }
+      }
+      return false;
+    };
+    if (may_be_one_column()) {
+      const bool is_even = std::ranges::all_of(
+          rows_, [&](auto& row) { return !row.is_data() || row.width() == width; });
+      const char* const by_comma = sample.text.find('.') == std::string_view::npos
+                                       ? "separator=comma"
+                                       : "separator=comma decimal=point";
+      const char* const other = separator == ',' ? by_comma : "separator=space";
+      open.ask(text_of("row ", data_[0].line, ": ", excerpt(data_[0].text), " may be one number"),
+               "separator=tab", is_even ? other : "separator=tab");
+      separator = '\t';
+      cut(sample);
+    } else if (separator == ' ' && 2 * std::ranges::count_if(data_, splits_number) >=
+                                       std::max<std::ptrdiff_t>(std::ssize(data_), 1)) {
+      open.tell("its spaces may also group thousands, and then it needs saving with semicolons",
+                "separator=space");
     }
   }
 
@@ -172,10 +193,13 @@ class text_layout {
       start_at(rows_[at + 1]);
       return;
     }
-    for (; at > 0 && !rows_[at].is_comment && !rows_[at - 1].is_comment &&
-           rows_[at - 1].width() == width && rows_[at - 1].line + 1 == rows_[at].line &&
-           rows_[at - 1].numbers == 0;
-         --at) {
+    const auto has_names_above = [&] {
+      const sample_row& above = rows_[at - 1];
+      return !above.is_comment && above.width() == width && above.numbers == 0 &&
+             above.line + 1 == rows_[at].line;
+    };
+    for (const std::size_t last = at;
+         at > 0 && last - at < 8 && !rows_[at].is_comment && has_names_above(); --at) {
       skipped.push_back(rows_[at].line);
       open.ask(text_of("row ", rows_[at].line, " may be a note under the header, as units are"),
                text_of("skip_rows=", rows_[at].line), text_of("skip_rows=", rows_[at - 1].line));
@@ -215,7 +239,7 @@ class text_layout {
     }
     take_header(top);
     is_header_in_doubt = !is_named;
-    is_header_worded = is_worded || top.kinds[0] == ' ';
+    is_header_worded = is_worded || top.kinds[0] == ' ' || top.width() < width;
     if (is_header_in_doubt) {
       open.tell(text_of("row ", line, " may hold the columns' names"),
                 line > rows_[0].line ? text_of("skip_lines=", line - 1) : "");

@@ -84,7 +84,7 @@ class text_reader {
   }
 
  private:
-  static constexpr std::size_t most_cells_ahead = std::size_t{1} << 25;
+  static constexpr std::size_t most_bytes_ahead = std::size_t{1} << 26;
 
   /// A line that starts with # is a comment, unless that starts the label of a row.
   [[nodiscard]] bool is_left_out() const {
@@ -97,7 +97,8 @@ class text_reader {
     const auto cells = rows_.row().cells();
     const auto numbers = static_cast<std::size_t>(std::ranges::count_if(cells, is_numeric));
     const bool is_word = cells[0] == "#" && numbers + 1 == layout_.width && chosen_[0] != 0;
-    const bool is_label = !rows_.text().starts_with("# ") && (numbers > 0 || cells[0] == "#N/A");
+    const bool is_label =
+        !rows_.text().starts_with("# ") && (numbers > 0 || resembles_value(cells[0]));
     return rows_.row().width() != layout_.width || !(is_word || is_label);
   }
 
@@ -197,7 +198,8 @@ class text_reader {
   /// Throws if anything is in doubt or at fault.
   void finish(input& in) {
     std::vector<double> values(has_row_ ? chosen_.size() : 0);
-    for (std::size_t cells = 0; has_row_ && cells < most_cells_ahead; cells += layout_.width) {
+    for (std::size_t bytes = 0; has_row_ && bytes < most_bytes_ahead;) {
+      bytes += rows_.text().size();
       read_row(in, values);
     }
     const omissions omitted = faults_.omit(
@@ -217,29 +219,31 @@ class text_reader {
     open_.refuse_if_any(in);
   }
 
+  [[nodiscard]] bool numbers_rows(const margins& seen, std::size_t at, std::size_t gaps) const {
+    const std::string name = names_.empty() ? "?" : lower_case(names_[chosen_[at]]);
+    const bool is_hinted = name.ends_with("id") || name.starts_with("row") || name == "#" ||
+                           name == "idx" || name == "no" || name == "no." || name == "nr";
+    return name == "id" || name == "index" || name.starts_with("unnamed: 0") ||
+           (name.empty() && chosen_[at] == 0) ||
+           seen.counts_rows(at, is_hinted ? 3 : 6, gaps + skipped_.size());
+  }
+
   void doubt_margins(margins& seen, omissions omitted) {
-    auto& [lines, columns] = omitted;
     for (const std::size_t line : seen.summary_lines()) {
-      if (lines.insert(line).second) {
+      if (omitted.lines.insert(line).second) {
         open_.ask(text_of("row ", line, " may hold the sums or means of the others"),
                   text_of("skip_rows=", line), "as_is=true");
       }
     }
     places counters;
     for (std::size_t at = 0; at < chosen_.size() && !are_listed_; ++at) {
-      const std::size_t col = chosen_[at];
-      const std::string name = names_.empty() ? "?" : lower_case(names_[col]);
-      const bool is_index = name == "id" || name == "index" || name.starts_with("unnamed: 0") ||
-                            (name.empty() && col == 0);
-      if (!columns.contains(col) &&
-          (is_index || seen.counts_rows(at, lines.size() + skipped_.size()))) {
-        counters.push_back(col);
+      if (!omitted.columns.contains(chosen_[at]) && numbers_rows(seen, at, omitted.lines.size())) {
+        counters.push_back(chosen_[at]);
       }
     }
-    // Where most columns count, they are the data.
-    counters.resize(counters.size() > 3 || counters.size() + columns.size() == chosen_.size()
-                        ? 0
-                        : counters.size());
+    if (counters.size() > 3 || counters.size() + omitted.columns.size() == chosen_.size()) {
+      counters.clear();  // They are the data.
+    }
     for (const std::size_t col : counters) {
       open_.ask(column(col) + " may hold row numbers", skipping(col), "as_is=true");
     }
