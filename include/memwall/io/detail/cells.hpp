@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memwall/io/detail/input.hpp>
 #include <memwall/io/detail/numbers.hpp>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -107,7 +108,7 @@ class row_splitter {
   /// The count of cells, and where the first number lies and the last ends.
   [[nodiscard]] std::array<std::ptrdiff_t, 3> shape() const {
     return {std::ssize(cells_), std::ranges::find_if(cells_, is_numeric) - cells_.begin(),
-            cells_.rend() - std::find_if(cells_.rbegin(), cells_.rend(), is_numeric)};
+            cells_.rend() - std::ranges::find_if(std::views::reverse(cells_), is_numeric)};
   }
 
   /// Two lines are rows if they are as wide, and their numbers start or end in one column. The

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <map>
 #include <memwall/io/detail/cells.hpp>
 #include <memwall/io/detail/input.hpp>
@@ -31,6 +32,7 @@ inline places places_in(const std::string& key, std::size_t width) {
 /// The case of a name matters only where it tells columns apart.
 class name_index {
  public:
+  name_index() = default;
   explicit name_index(const std::vector<std::string>& names) {
     for (std::size_t col = 0; col < names.size(); ++col) {
       exact_[names[col]].push_back(col);
@@ -63,42 +65,56 @@ class name_index {
   std::map<std::string, places> lowered_;
 };
 
-/// The columns that `keys` stand for. "name:1" or "place:1" also settles a bare "1" beside it.
-inline places find_columns(const input& in, const std::vector<std::string>& keys,
-                           const std::string& option, std::size_t width,
-                           const std::vector<std::string>& names, questions& open) {
-  name_index index{keys.empty() ? keys : names};
-  const auto has = [&](const std::string& key) { return std::ranges::count(keys, key) != 0; };
-  places found;
-  for (const std::string& key : keys) {
-    const bool is_marked = key.starts_with("name:") || key.starts_with("place:");
-    const std::string bare = key.substr(is_marked ? key.find(':') + 1 : 0);
-    places named = key.starts_with("place:") ? places{} : index.find(bare);
-    places placed = key.starts_with("name:") ? places{} : places_in(bare, width);
-    if (!named.empty() && !placed.empty() && named != placed) {
-      if (!has("name:" + key) && !has("place:" + key)) {
-        open.ask(text_of(excerpt(key), " names column ", named[0] + 1, ", but may mean a place"),
-                 option + "=place:" + key, option + "=name:" + key);
-        placed.resize(option == "columns" ? placed.size() : 0);
-      } else if (!has("place:" + key)) {
-        placed = named;
+/// Finds what the keys of `columns` or `skip_columns` stand for.
+struct column_finder {
+  const input* in;
+  questions* open;
+  std::size_t width;
+  name_index index;
+
+  /// "name:1" or "place:1" also settles a bare "1" beside it, so that advice only adds.
+  places find_all(std::vector<std::string> keys, const std::string& option) {
+    for (std::size_t at = keys.size(); at-- > 0;) {
+      const std::string bare = unmarked(keys[at]);
+      if (const auto settled = bare == keys[at] ? keys.end() : std::ranges::find(keys, bare);
+          settled != keys.end()) {
+        *settled = keys[at];
+        keys.erase(keys.begin() + static_cast<std::ptrdiff_t>(at));
       }
-    } else if (named.size() > 1) {
-      in.refuse("several columns are named ", excerpt(key), "; give a place, such as ",
-                named[0] + 1);
-    } else if (named.empty() && placed.empty()) {
-      open.refuse_if_any(in);
-      in.refuse("it has no column ", excerpt(key), "; give ",
-                names.empty() ? "" : "a name in the header or ", "a number from 1 to ", width);
-    } else if (placed.empty()) {
-      placed = named;
     }
-    if (!is_marked || !has(bare) || option != "columns") {
-      found.insert(found.end(), placed.begin(), placed.end());
+    places found;
+    for (const std::string& key : keys) {
+      std::ranges::copy(find(key, option), std::back_inserter(found));
     }
+    return found;
   }
-  return found;
-}
+
+  std::string unmarked(const std::string& key) {
+    const bool is_marked = key.starts_with("name:") || key.starts_with("place:");
+    return key.substr(is_marked && index.find(key).empty() ? key.find(':') + 1 : 0);
+  }
+
+  places find(const std::string& key, const std::string& option) {
+    const std::string bare = unmarked(key);
+    places named = key == "place:" + bare ? places{} : index.find(bare);
+    places placed = key == "name:" + bare ? places{} : places_in(bare, width);
+    if (!named.empty() && !placed.empty() && named != placed) {
+      open->ask(text_of(excerpt(key), " names column ", named[0] + 1, ", but may mean a place"),
+                text_of(option, "=place:", key), text_of(option, "=name:", key));
+      return option == "columns" ? placed : places{};  // So that neither hides a further doubt.
+    }
+    if (named.size() > 1) {
+      in->refuse("several columns are named ", excerpt(key), "; give a place, such as ",
+                 named[0] + 1);
+    }
+    if (named.empty() && placed.empty()) {
+      open->refuse_if_any(*in);
+      in->refuse("it has no column ", excerpt(key),
+                 "; give a name in the header, if it has one, or a number from 1 to ", width);
+    }
+    return named.empty() ? placed : named;
+  }
+};
 
 /// Those of `chosen` that have the names in `wanted`, in that order.
 inline places match_names(const input& in, const questions& open, const places& chosen,
@@ -125,9 +141,10 @@ inline places match_names(const input& in, const questions& open, const places& 
 inline places choose_columns(const input& in, std::size_t width,
                              const std::vector<std::string>& names, const table_options& options,
                              questions& open) {
-  places chosen = options.columns.empty()
-                      ? places_in(text_of("1-", width), width)
-                      : find_columns(in, options.columns, "columns", width, names, open);
+  const bool has_keys = !options.columns.empty() || !options.skip_columns.empty();
+  column_finder finder{&in, &open, width, has_keys ? name_index{names} : name_index{}};
+  places chosen = options.columns.empty() ? places_in(text_of("1-", width), width)
+                                          : finder.find_all(options.columns, "columns");
   std::vector<bool> is_kept(width);
   for (const std::size_t col : chosen) {
     if (is_kept[col]) {
@@ -136,8 +153,7 @@ inline places choose_columns(const input& in, std::size_t width,
     }
     is_kept[col] = true;
   }
-  for (const auto col :
-       find_columns(in, options.skip_columns, "skip_columns", width, names, open)) {
+  for (const std::size_t col : finder.find_all(options.skip_columns, "skip_columns")) {
     is_kept[col] = false;
   }
   std::erase_if(chosen, [&](std::size_t col) { return !is_kept[col]; });

@@ -40,8 +40,8 @@ class faults {
 
   /// Calls `skip_column(fault, col)` or `skip_row(fault, line)` for each, among `rows` and `cols`.
   /// Throws if nothing would be left.
-  omissions omit(const input& in, std::size_t rows, std::size_t cols, const auto& skip_column,
-                 const auto& skip_row) const {
+  [[nodiscard]] omissions omit(const input& in, std::size_t rows, std::size_t cols,
+                               const auto& skip_column, const auto& skip_row) const {
     omissions omitted;
     for (const auto& [col, found] : found_) {
       if (col != whole_row && (found.lines.size() > most_rows || 2 * found.lines.size() > rows)) {

@@ -168,47 +168,60 @@ class margins {
     return steps < 4 ? 0 : std::log2(3 * steps);
   }
 
-  /// Whether a row is too like the others' sums, or their means, for chance. A column that
-  /// disagrees costs 4 bits.
-  [[gnu::noinline, nodiscard]] bool sums_up(const row& tried, bool is_first, bool is_at_end) const {
+  /// How far a row's columns agree with one summary. One that does not costs 4 bits.
+  struct agreement {
+    double bits = 0;
+    int agreeing = 0;
+    int all = 0;
+
+    void add(std::optional<double> column_bits) {
+      bits += column_bits.value_or(-4);
+      agreeing += column_bits ? 1 : 0;
+      ++all;
+    }
+
+    [[nodiscard]] bool is_full() const { return agreeing > 0 && agreeing == all; }
+  };
+
+  /// With the others' sums, and with their means. Columns of zeros or of row numbers have no say.
+  [[nodiscard]] std::pair<agreement, agreement> compare(const row& tried, bool is_first) const {
     const auto count = static_cast<double>(is_first ? rows_ - 1 : rows_);
-    double sum_bits = 0;
-    double mean_bits = 0;
-    int sums = 0;
-    int means = 0;
-    int votes = 0;
+    agreement sums;
+    agreement means;
     for (std::size_t at = 0; at < columns_.size(); ++at) {
       const double value = tried.values[at];
       const double first = is_first ? 0 : first_.values[at];
       const column others{columns_[at].sum + first, std::max(columns_[at].largest, std::abs(first)),
                           columns_[at].terms + (first != 0 ? 1 : 0)};
-      const double noise = 1e-9 * others.largest;
       if (others.terms == 0 ||
           (rows_ > 2 && columns_[at].steps + 1 == rows_ && value <= count + 1)) {
         continue;
       }
-      std::optional<double> sum = std::abs(others.sum) <= noise ? std::optional{0.0} : std::nullopt;
-      std::optional<double> mean = sum;
-      if (std::abs(value) > noise) {
+      if (const double noise = 1e-9 * others.largest; std::abs(value) <= noise) {
+        const auto bits = std::abs(others.sum) <= noise ? std::optional{0.0} : std::nullopt;
+        sums.add(bits);
+        means.add(bits);
+      } else {
         const double grain =
             std::min({last_digit_of(value), last_digit_of(last_[at]), last_digit_of(first)});
-        sum = as_sum(value, others, grain);
-        mean = as_mean(value, others.sum / count, last_[at]);
+        sums.add(as_sum(value, others, grain));
+        means.add(as_mean(value, others.sum / count, last_[at]));
       }
-      sum_bits += sum.value_or(-4);
-      mean_bits += mean.value_or(-4);
-      sums += sum ? 1 : 0;
-      means += mean ? 1 : 0;
-      ++votes;
     }
-    // A label lowers the bar if it says so, or if it alone has another length.
+    return {sums, means};
+  }
+
+  /// Whether a row is too like the others' sums, or their means, for chance. A label lowers the bar
+  /// if it says so, or if it alone has another length.
+  [[gnu::noinline, nodiscard]] bool sums_up(const row& tried, bool is_first, bool is_at_end) const {
+    const auto [sums, means] = compare(tried, is_first);
     const bool is_named = tried.is_labelled && !is_label_usual_;
     const bool stands_out = !labels_differ_ && (is_first || first_.label_size == label_size_) &&
                             tried.label_size != label_size_;
-    return sum_bits >= (votes > 1 && sums == votes ? 6 : 9) || (is_at_end && mean_bits >= 10) ||
-           (sums > 0 &&
-            ((is_named && 3 * sums >= votes) || (stands_out && sums == votes && sum_bits > 0))) ||
-           (means > 0 && is_named && is_at_end && means == votes);
+    const bool is_sum = sums.bits >= (sums.all > 1 && sums.is_full() ? 6 : 9) ||
+                        (is_named && sums.agreeing > 0 && 3 * sums.agreeing >= sums.all) ||
+                        (stands_out && sums.is_full() && sums.bits > 0);
+    return is_sum || (is_at_end && (means.bits >= 10 || (is_named && means.is_full())));
   }
 
   std::array<row, 3> tail_;  ///< The latest rows, which are not yet settled.

@@ -55,7 +55,7 @@ struct number_series {
 };
 
 /// 2 if `top` lies beyond each column's range by as much again, and 1 more if it is ten times as
-/// large as anything below. Sorted data starts with its extreme, and gets neither.
+/// large as anything below. Sorted data starts with its extreme, so that is not beyond.
 inline std::size_t distance_score(const number_series& top, std::span<const number_series> below) {
   bool is_outside = below.size() >= 3;
   bool is_tenfold = below.size() >= 2;
@@ -64,10 +64,11 @@ inline std::size_t distance_score(const number_series& top, std::span<const numb
     const double low = value(*std::ranges::min_element(below, {}, value));
     const double high = value(*std::ranges::max_element(below, {}, value));
     is_tenfold = is_tenfold && std::abs(value(top)) > 10 * std::max(high, -low);
-    is_outside = is_outside && std::abs(value(top) - ((low + high) / 2)) > 1.5 * (high - low) &&
-                 !(below.size() >= 6 && low < high &&
-                   (std::ranges::is_sorted(below, {}, value) ||
-                    std::ranges::is_sorted(below, std::greater{}, value)));
+    const bool is_sorted = below.size() >= 6 && low < high &&
+                           (std::ranges::is_sorted(below, {}, value) ||
+                            std::ranges::is_sorted(below, std::greater{}, value));
+    is_outside =
+        is_outside && !is_sorted && std::abs(value(top) - ((low + high) / 2)) > 1.5 * (high - low);
   }
   return (is_outside ? 2U : 0U) + (is_tenfold ? 1U : 0U);
 }
@@ -117,7 +118,7 @@ inline bool is_unlike_points(std::span<const sample_row> rows, char separator, b
       {are_places && below.size() >= 3 && is_rare(&number_series::is_small, 20), 2}};
   std::size_t score = distance_score(top, below);
   for (const auto& [is_shown, weight] : signs) {
-    score += is_shown ? weight : 0;
+    score += weight * static_cast<std::size_t>(is_shown);
   }
   return score >= 5;
 }

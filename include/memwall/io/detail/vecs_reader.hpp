@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <memwall/core/detail/byte_order.hpp>
 #include <memwall/io/detail/array_elements.hpp>
 #include <memwall/io/detail/column_choice.hpp>
@@ -26,12 +27,31 @@ Stored little_at(std::string_view bytes, std::size_t at) {
   return memwall::detail::load_bytes<Stored>(bytes.substr(at), std::endian::little);
 }
 
-/// They have no magic, so without `given` or a telling name it goes by where the count recurs, and
-/// by whether the elements are of a usual size as floats or as integers.
+/// Integers are small, and as floats their bits would be below 1e-33, or vast.
+inline table_format floats_or_integers(const input& in, std::size_t width) {
+  std::size_t integers = 0;
+  std::size_t floats = 0;
+  for (std::size_t at = 0; at < in.window().size() / 4; ++at) {
+    const std::int64_t word = little_at<std::int32_t>(in.window(), 4 * at);
+    if (word != 0 && at % (width + 1) != 0) {
+      ++(std::abs(word) < (1 << 27) ? integers : floats);
+    }
+  }
+  if (floats <= 9 * integers && (floats > 0 || integers == 0)) {
+    in.refuse("its elements may be floats, and not integers; ",
+              "set format=fvecs if so, or format=ivecs if not");
+  }
+  return floats > 0 ? table_format::fvecs : table_format::ivecs;
+}
+
+/// They have no magic, so without `given` or a telling name it goes by where the count recurs.
 inline std::optional<table_format> vecs_format(input& in, std::optional<table_format> given) {
   const std::size_t width = in.peek(4).size() < 4 ? 0 : little_at<std::uint32_t>(in.window(), 0);
-  if (width == 0 || width > max_columns || given) {
-    return width > 0 && width <= max_columns && given >= table_format::fvecs ? given : std::nullopt;
+  if (width == 0 || width > max_columns) {
+    return std::nullopt;
+  }
+  if (given) {
+    return given >= table_format::fvecs ? given : std::nullopt;
   }
   for (const auto& [ending, format] :
        {std::pair{".fvecs", table_format::fvecs}, std::pair{".bvecs", table_format::bvecs},
@@ -40,7 +60,7 @@ inline std::optional<table_format> vecs_format(input& in, std::optional<table_fo
       return format;
     }
   }
-  const std::string_view bytes = in.peek(std::max<std::size_t>(16 * (width + 1), 1U << 16U));
+  const std::string_view bytes = in.peek(16 * (width + 1));
   const auto recurs = [&](std::size_t stride) {
     std::size_t at = 0;
     while (at + 4 <= bytes.size() && little_at<std::uint32_t>(bytes, at) == width) {
@@ -48,22 +68,10 @@ inline std::optional<table_format> vecs_format(input& in, std::optional<table_fo
     }
     return in.is_drained() ? at == bytes.size() : at + 4 > bytes.size();
   };
-  if (recurs(4 + width) || !recurs(4 + (4 * width))) {
-    return recurs(4 + width) ? std::optional{table_format::bvecs} : std::nullopt;
+  if (recurs(4 + width)) {
+    return table_format::bvecs;
   }
-  std::size_t integers = 0;
-  std::size_t floats = 0;
-  for (std::size_t at = 1; at < bytes.size() / 4; ++at) {
-    const std::int64_t word = at % (width + 1) == 0 ? 0 : little_at<std::int32_t>(bytes, 4 * at);
-    const auto exponent = (static_cast<std::uint32_t>(word) >> 23U) & 255U;
-    (exponent > 87 && exponent < 167 ? floats : integers) += word != 0 ? 1 : 0;
-  }
-  if (floats <= 9 * integers && (floats > 0 || integers == 0)) {
-    in.refuse(
-        "its elements may be floats, and not integers; set format=fvecs if so, or format=ivecs if "
-        "not");
-  }
-  return floats > 0 ? table_format::fvecs : table_format::ivecs;
+  return recurs(4 + (4 * width)) ? std::optional{floats_or_integers(in, width)} : std::nullopt;
 }
 
 class vecs_reader {
