@@ -13,6 +13,7 @@
 #include <memwall/io/table_options.hpp>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace memwall::io::detail {
@@ -112,7 +113,7 @@ struct column_finder {
       in->refuse("it has no column ", excerpt(key),
                  "; give a name in the header, if it has one, or a number from 1 to ", width);
     }
-    return named.empty() ? placed : named;
+    return std::move(named.empty() ? placed : named);
   }
 };
 
