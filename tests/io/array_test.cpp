@@ -110,11 +110,11 @@ TEST_CASE("axes flatten to rows in either order, whole, in chunks and by column"
 TEST_CASE("vectors are told by their bytes, or else by their name or the format") {
   const std::string two = "\x02\0\0\0"s;
   const std::string floats = two + "\0\0\xC0\x3F\0\0\0\0"s + two + "\0\0\0\xC0\0\0\x80\x3F"s;
-  for (const auto& [file, expected] : std::vector<std::pair<std::string, rows>>{
-           {floats, {{1.5, 0}, {-2, 1}}},
-           {two + "\x07\0\0\0\xFE\xFF\xFF\xFF"s + two + "\0\0\0\0\0\0\0\x01"s,
-            {{7, -2}, {0, 0x1p24}}},
-           {two + "\x07\xFE" + two + "\0\x01"s, {{7, 254}, {0, 1}}}}) {
+  const std::vector<std::pair<std::string, rows>> files{
+      {floats, {{1.5, 0}, {-2, 1}}},
+      {two + "\x07\0\0\0\xFE\xFF\xFF\xFF"s + two + "\0\0\0\0\0\0\0\x01"s, {{7, -2}, {0, 0x1p24}}},
+      {two + "\x07\xFE" + two + "\0\x01"s, {{7, 254}, {0, 1}}}};
+  for (const auto& [file, expected] : files) {
     CHECK(rows_of(table_in(file)) == expected);
     CHECK(rows_in_chunks<pipe_buffer>(file, 1) == expected);
     CHECK(rows_of(table_in(file, {.columns = {"2"}})) == rows{{expected[0][1]}, {expected[1][1]}});

@@ -17,9 +17,21 @@ namespace memwall::io::detail {
 class decimal_mark {
  public:
   decimal_mark(std::optional<char> given, std::size_t cols)
-      : known_{given.value_or('\0')}, is_given_{given.has_value()}, doubtful_(cols) {}
+      : known_{given.value_or('\0')}, is_given_{given.has_value()}, cols_{cols} {}
 
   [[nodiscard]] char known() const { return known_; }
+
+  /// Whether a finite number in column `at` tells nothing new. Otherwise it takes `reread`.
+  [[gnu::always_inline]] bool accepts(std::string_view cell, char mark, std::size_t at) {
+    if (mark == '\0' || mark == known_) {
+      return true;
+    }
+    if (doubts_[mark == '.' ? 0 : 1].mark == '\0' || !may_group(cell, mark)) {
+      return false;
+    }
+    ++doubtful_[at];
+    return true;
+  }
   /// The mark of the first cell in doubt, or 0.
   [[nodiscard]] char doubted() const {
     const auto* const found = std::ranges::find_if(
@@ -27,24 +39,23 @@ class decimal_mark {
     return found == doubts_.end() ? '\0' : found->mark;
   }
 
-  static bool may_group(std::string_view cell, char mark) {
+  [[gnu::always_inline]] static bool may_group(std::string_view cell, char mark) {
     const std::string_view text = without_sign(cell);
     return text.size() >= 5 && text.size() <= 7 && text[0] != '0' &&
            text[text.size() - 4] == mark && is_digit(text[text.size() - 3]) &&
            is_digit(text[text.size() - 2]);
   }
 
-  /// Reads a cell of column `at` whose mark is not the known one, or that `parse_number` refused.
+  /// Reads a cell of column `at` that was not accepted, or that `parse_number` refused.
   /// `place()` describes it.
   number reread(std::string_view cell, number read, std::size_t at, const auto& place) {
     if (is_given_) {
       return parse_grouped(cell, known_);
     }
     if (read.state == number_state::finite && may_group(cell, read.mark)) {
+      doubtful_.resize(cols_);
       ++doubtful_[at];
-      if (doubt& first = doubts_[read.mark == '.' ? 0 : 1]; first.mark == '\0') {
-        first = {read.mark, place()};
-      }
+      doubts_[read.mark == '.' ? 0 : 1] = {read.mark, place()};
       return read;
     }
     for (const char mark : {'.', ','}) {
@@ -81,6 +92,7 @@ class decimal_mark {
 
   char known_;
   bool is_given_;
+  std::size_t cols_;
   std::array<doubt, 2> doubts_{};      ///< The first such cell with a point, and with a comma.
   std::vector<std::size_t> doubtful_;  ///< How many each column has.
 };

@@ -116,9 +116,10 @@ class text_reader {
       return;
     }
     for (std::size_t at = 0; at < values.size(); ++at) {
-      const number read = parse_number(cells[chosen_[at]]);
+      const std::string_view cell = cells[chosen_[at]];
+      const number read = parse_number(cell);
       const bool is_usual =
-          read.state == number_state::finite && (read.mark == '\0' || read.mark == mark_.known());
+          read.state == number_state::finite && mark_.accepts(cell, read.mark, at);
       values[at] = is_usual ? read.value : unusual_value(in, at, read);
     }
     if (!as_is_) {
@@ -220,12 +221,14 @@ class text_reader {
   }
 
   [[nodiscard]] bool numbers_rows(const margins& seen, std::size_t at, std::size_t gaps) const {
-    const std::string name = names_.empty() ? "?" : lower_case(names_[chosen_[at]]);
+    if (names_.empty()) {
+      return seen.counts_rows(at, 6, gaps);
+    }
+    const std::string name = lower_case(names_[chosen_[at]]);
     const bool is_hinted = name.ends_with("id") || name.starts_with("row") || name == "#" ||
                            name == "idx" || name == "no" || name == "no." || name == "nr";
     return name == "id" || name == "index" || name.starts_with("unnamed: 0") ||
-           (name.empty() && chosen_[at] == 0) ||
-           seen.counts_rows(at, is_hinted ? 3 : 6, gaps + skipped_.size());
+           (name.empty() && chosen_[at] == 0) || seen.counts_rows(at, is_hinted ? 3 : 6, gaps);
   }
 
   void doubt_margins(margins& seen, omissions omitted) {
@@ -237,7 +240,8 @@ class text_reader {
     }
     places counters;
     for (std::size_t at = 0; at < chosen_.size() && !are_listed_; ++at) {
-      if (!omitted.columns.contains(chosen_[at]) && numbers_rows(seen, at, omitted.lines.size())) {
+      if (!omitted.columns.contains(chosen_[at]) &&
+          numbers_rows(seen, at, omitted.lines.size() + skipped_.size())) {
         counters.push_back(chosen_[at]);
       }
     }

@@ -43,9 +43,16 @@ class value_pieces {
       last_.resize(used_);
       full_size_ += std::exchange(used_, 0);
       full_.push_back(std::exchange(last_, {}));
-      last_.reserve(piece_size + (2 * count) + step);
+      last_.reserve(piece_size + count + step);
     }
-    last_.resize(used_ + count + std::min(used_, step));
+    const std::size_t size = used_ + count + std::min(used_, step);
+    // Room grows fourfold, in steps that end on a whole piece.
+    std::size_t room = piece_size + count + step;
+    while (room / 4 >= size) {
+      room /= 4;
+    }
+    last_.reserve(used_ == 0 || size <= last_.capacity() ? size : room);
+    last_.resize(size);
   }
 
   static constexpr std::size_t step = 512;
