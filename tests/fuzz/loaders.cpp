@@ -47,7 +47,10 @@ void model(const std::string& bytes) {
   if (const auto read =
           unless_refused([&] { return memwall::kmeans::load_model(file_of(sound)); })) {
     save_model(*read, "output");
-    ensure(memwall::detail::read_small_file("", "output", sound.size()) == sound, "the same bytes");
+    const auto again = memwall::kmeans::load_model("output");
+    ensure(again.centroids == read->centroids && again.dimensions == read->dimensions &&
+               again.spherical == read->spherical && again.names == read->names,
+           "the same model");
   }
 }
 

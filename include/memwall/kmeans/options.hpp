@@ -17,8 +17,8 @@ struct options {
   std::size_t restarts = 1;           ///< Fits in all. The one of least inertia is returned.
   std::span<const double> weights{};  ///< One for each point, from 0 to 1e30; or none, for all 1.
   bool spherical = false;             ///< Points and centroids are scaled to unit length.
-  /// Beyond the data. 0 means 256 MB or the data's own size, whichever is larger, but at most half of
-  /// the memory that the data leaves the machine or the container.
+  /// Beyond the data. 0 means 256 MB or the data's own size, whichever is larger, but at most half
+  /// of the memory that the data leaves the machine or the container.
   bytes memory_budget{};
 };
 
