@@ -31,7 +31,8 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, flags& 
       ->required()
       ->check(examples::not_empty());
   const flag_group add{command, "Options"};
-  add.count("--threads", given.threads, "0 takes every processor")->check(CLI::Range(0, 4096));
+  add.count("--threads", given.threads, "0 takes every processor that it may use")
+      ->check(CLI::Range(0, 4096));
   add.flag("--json", given.json, "Print one JSON object");
   add.flag("--progress", given.progress, "Show progress even if standard error is no terminal");
   auto* const tables =
@@ -77,15 +78,11 @@ void add_negatives_flags(CLI::App& command, flags& given) {
   add.count("--uniform", given.uniform, "Drawn uniformly, for each group");
   add.count("--own-uniform", given.own_uniform, "Drawn uniformly, for each sample");
   add.flag("--no-batch-labels", given.no_batch_labels, "Leave out the rest of the group's labels");
-  auto* const retrieved =
-      add.count("--retrieved", given.retrieved, "Found by LSH, for each sample");
+  add.count("--retrieved", given.retrieved, "Found by LSH, for each sample");
   add.value("--retrieved-for", given.retrieved_for, "Who uses those")
-      ->check(CLI::IsMember(xmc_parts::sharing_names()))
-      ->needs(retrieved);
-  add.count("--retrieval-probes", given.retrieval_probes, "Buckets of each table to find them in")
-      ->needs(retrieved);
-  add.count("--candidates", given.candidates, "Score only this many, that collide most; 0 is all")
-      ->needs(retrieved);
+      ->check(CLI::IsMember(xmc_parts::sharing_names()));
+  add.count("--retrieval-probes", given.retrieval_probes, "Buckets of each table to find them in");
+  add.count("--candidates", given.candidates, "Score only this many, that collide most; 0 is all");
 }
 
 void add_commands(CLI::App& app, flags& given) {

@@ -8,8 +8,10 @@
 #include <memwall/nn.hpp>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "interruption.hpp"
 #include "output_guard.hpp"
@@ -119,7 +121,7 @@ report label_in_json(const memwall::io::vocabulary& names, std::uint32_t id) {
 
 sample_file read_to_resume(const flags& given, const nn::network& net) {
   sample_file set = read_labelled(given.file, {net.features(), net.labels(), net.names()});
-  require_same_set(set, net, true);
+  require_same_set(set, net, saved_cues(net.note()), true);
   if (set.unknown_words > 0) {
     fmt::print(stderr, "xmc: warning: {} of {} words are new to the network, and are left out\n",
                set.unknown_words, set.unknown_words + set.feature_values.size());
@@ -163,12 +165,22 @@ void train(const flags& typed) {
   auto resumed =
       typed.model_file.empty() ? std::nullopt : std::optional{nn::load_network(typed.model_file)};
   const flags given = resumed ? with_saved_flags(typed, resumed->note()) : typed;
+  for (const char* const flag : {"--retrieved-for", "--retrieval-probes", "--candidates"}) {
+    if (given.retrieved == 0 && given.named.contains(flag)) {
+      throw std::runtime_error{fmt::format("{} requires --retrieved", flag)};
+    }
+  }
   const sample_file set = resumed ? read_to_resume(given, *resumed) : read_labelled(given.file, {});
   const auto start = clock::now();
   nn::network net = resumed ? std::move(*resumed) : nn::network{network_for(given, set)};
   const double setup_seconds = seconds_since(start);
   const auto test =
       given.test_file.empty() ? std::nullopt : std::optional{read_test(given, net, set)};
+
+  std::vector<cue> cues = saved_cues(net.note());
+  if (auto own = cues_of(set); own.size() >= cues.size()) {
+    cues = std::move(own);
+  }
 
   if (!given.save_file.empty()) {
     examples::catch_interruptions();
@@ -181,7 +193,7 @@ void train(const flags& typed) {
     if (given.retrieved == 0 && !examples::is_interrupted()) {
       index();
     }
-    net.set_note(note_of(given));
+    net.set_note(note_of(given, cues));
     nn::save_network(net, examples::destination(saved_model(given)));
   }
   if (given.by_tables && !figures.contains("index_seconds") && !examples::is_interrupted()) {
@@ -190,7 +202,7 @@ void train(const flags& typed) {
   const nn::memory_use used = net.memory();
   figures["model_bytes"] = (used.parameters + used.optimiser + used.tables).count();
   if (test && !examples::is_interrupted()) {
-    require_same_set(*test, net, false);
+    require_same_set(*test, net, cues, false);
     add_measures(given, net, *test, figures);
   }
   print(given, figures);
@@ -203,7 +215,7 @@ void evaluate(const flags& given) {
   if (is_trained(net)) {
     require_known_ids(set, known_ids{net});
   }
-  require_same_set(set, net, false);
+  require_same_set(set, net, saved_cues(net.note()), false);
   report figures;
   add_measures(given, net, set, figures);
   print(given, figures);

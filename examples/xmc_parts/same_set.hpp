@@ -12,11 +12,13 @@
 #include <map>
 #include <memwall/nn/network.hpp>
 #include <numeric>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "xmc_parts/cues.hpp"
 #include "xmc_parts/sample_files.hpp"
 
 namespace xmc_parts {
@@ -143,24 +145,28 @@ inline bool beats_chance(const sparse_samples& set, const memwall::nn::network& 
   return hits > std::min(expected + (3 * std::sqrt(expected)) + 2, rows / 2);
 }
 
-/// Refuses samples whose sizes are not the network's, if it also does no better than chance on
-/// them. Samples to train on may rightly bring new labels, so both their sizes must differ.
+/// Refuses samples that are unlike those of training, if the network also does no better than
+/// chance on them. The `cues` of training tell, or else the sizes. Samples to train on may rightly
+/// bring new labels, so their sizes must always differ, and without a header both of them.
 inline void require_same_set(const sample_file& set, const memwall::nn::network& net,
-                             bool is_for_training) {
-  if (set.names.is_text() || !is_trained(net)) {
+                             const std::vector<cue>& cues, bool is_for_training) {
+  const std::optional<bool> follows = follows_cues(set, cues);
+  if (!is_trained(net) || follows == true) {
     return;
   }
   const auto differs = [&](std::size_t own, std::size_t other) {
-    return set.has_header ? own != other
-                          : set.size() >= enough_samples &&
-                                4 * std::max(own, other) > 5 * std::min(own, other);
+    const double ratio =
+        static_cast<double>(std::max(own, other)) / static_cast<double>(std::min(own, other));
+    return set.has_header ? ratio > 1.05 : set.size() >= enough_samples && ratio > 1.25;
   };
   const bool features_differ = differs(set.features, net.features());
   const bool labels_differ = differs(set.labels, net.labels());
-  const bool is_suspect = is_for_training && !set.has_header ? features_differ && labels_differ
-                                                             : features_differ || labels_differ;
-  if (is_suspect && !beats_chance(set, net)) {
-    refuse_other_set(set, sizes_beside(set, net.features(), net.labels()) +
+  const bool sizes_differ = !set.names.is_text() &&
+                            (is_for_training && !set.has_header ? features_differ && labels_differ
+                                                                : features_differ || labels_differ);
+  if ((sizes_differ || (follows == false && !is_for_training)) && !beats_chance(set, net)) {
+    refuse_other_set(set, (sizes_differ ? sizes_beside(set, net.features(), net.labels())
+                                        : "its labels go with other features than in training") +
                               ", and predictions are no better than chance");
   }
 }

@@ -1,10 +1,13 @@
 #pragma once
 
-// A saved network's note holds the flags that it was trained with, and --resume takes them up.
+// A saved network's note holds the flags that it was trained with, which --resume takes up, and
+// the cues of its samples.
 
 #include <nlohmann/json.hpp>
 #include <string>
+#include <vector>
 
+#include "xmc_parts/cues.hpp"
 #include "xmc_parts/flags.hpp"
 
 namespace xmc_parts {
@@ -25,13 +28,18 @@ void for_each_saved_flag(auto& given, const auto& visit) {
   visit("--candidates", given.candidates);
 }
 
-inline std::string note_of(const flags& given) {
-  nlohmann::ordered_json saved;
+inline std::string note_of(const flags& given, const std::vector<cue>& cues) {
+  nlohmann::json saved{{"cues", cues}};
   for_each_saved_flag(given, [&](const char* name, const auto& value) { saved[name] = value; });
   if (given.rate) {
     saved["--rate"] = *given.rate;
   }
   return saved.dump();
+}
+
+inline std::vector<cue> saved_cues(const std::string& note) {
+  const auto saved = nlohmann::json::parse(note, nullptr, false);
+  return saved.contains("cues") ? saved.at("cues").get<std::vector<cue>>() : std::vector<cue>{};
 }
 
 /// What the command line names comes first. A note that another program wrote changes nothing.

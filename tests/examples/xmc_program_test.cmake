@@ -147,6 +147,21 @@ elseif(CASE STREQUAL xmc_refusals)
   run(xmc evaluate ${scratch}/part.txt --model ${model} --json)
   expect_number(0.8399 0.8401 p_at_1)
 
+  # Another set of the same sizes is told from a network that has learned next to nothing.
+  string(REPEAT "${part}" 21 own)
+  foreach(label RANGE 9)
+    math(EXPR next "(2 * ${label} + 2) % 20")
+    string(APPEND same_sizes "${label} ${next}:1\n${label} ${next}:1\n${label} ${next}:1\n")
+  endforeach()
+  file(WRITE ${scratch}/own.txt "${own}")
+  file(WRITE ${scratch}/bad.txt "${same_sizes}")
+  run(xmc train ${scratch}/own.txt --save ${scratch}/own.model)
+  expect_refusal(1 "other features than in training" xmc evaluate ${scratch}/bad.txt
+                 --model ${scratch}/own.model)
+  file(WRITE ${scratch}/part.txt "30 900 700\n${part}${part}${part}")
+  run(xmc train ${scratch}/own.txt --rate 1e-12 --test ${scratch}/part.txt --json)
+  expect_number(0 0.31 p_at_1)
+
   string(REPEAT "-1 1:1\n1 2:1\n" 10 lines)
   file(WRITE ${scratch}/signed.txt "${lines}")
   string(REPLACE "-1" "0" lines "${lines}")
