@@ -26,7 +26,8 @@ int main() {
     std::vector<float> signal(256, 1);
     memwall::wht::transform(signal);
     if (signal[0] == 256 && signal[1] == 0 && is_parallel()) {
-      std::cout << "memwall works, on " << memwall::instruction_set() << '\n';
+      std::cout << "memwall works, on " << memwall::instruction_set() << " with "
+                << memwall::threads{}.concurrency() << " thread(s)\n";
       return 0;
     }
     std::cerr << "the transform gave a wrong answer, or there is only one thread\n";

@@ -53,6 +53,10 @@ with_cmake add_subdirectory -DMEMWALL_FOLDER="$work/source"
 with_cmake FetchContent -DMEMWALL_GIT_URL="file://$work/source"
 with_compiler bare_include -O2 -I source/include
 
+# OpenMP pins the main thread as the program starts, which must not cost us our threads.
+g++ -std=c++20 -fopenmp -Wl,--no-as-needed -I source/include project/main.cpp -o pinned.out
+[ "$(OMP_PROC_BIND=true ./pinned.out)" = "$(./pinned.out)" ] || fail "OMP_PROC_BIND takes our threads"
+
 cmake -S source -B packaging -DMEMWALL_{EXAMPLES,TESTS,BENCHMARKS,MPI}=OFF >/dev/null
 cmake --install packaging --prefix "$work/first_home" >/dev/null
 (cd packaging && cpack -B "$work/packages" >/dev/null)

@@ -21,9 +21,9 @@ struct mock_system {
   }
 
   void put(const std::string& name, const std::string& text) const {
-    const std::filesystem::path path = root + name;
-    create_directories(path.parent_path());
-    std::ofstream{path} << text << '\n';
+    const std::filesystem::path file = root + name;
+    create_directories(file.parent_path());
+    std::ofstream{file} << text << '\n';
   }
 };
 

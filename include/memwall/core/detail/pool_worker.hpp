@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <ctime>
 #include <memwall/core/detail/held_signals.hpp>
+#include <memwall/core/detail/resources.hpp>
 
 namespace memwall::detail {
 
@@ -42,7 +43,15 @@ class alignas(64) pool_worker {
     const held_signals so_that_the_program_gets_them;
     pthread_t thread{};
     const auto serve = [](void* self) -> void* { static_cast<pool_worker*>(self)->serve(); };
-    return ::pthread_create(&thread, nullptr, serve, this) == 0 && ::pthread_detach(thread) == 0;
+    if (::pthread_create(&thread, nullptr, serve, this) != 0) {
+      return false;
+    }
+#ifdef CPU_COUNT
+    const cpu_set_t allowed = allowed_processors();
+    ::pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+#endif
+    ::pthread_detach(thread);
+    return true;
   }
 
   bool try_reserve() noexcept { return advance(state::idle, state::reserved); }

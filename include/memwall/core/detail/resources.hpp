@@ -16,6 +16,7 @@
 #include <memwall/core/detail/numeric.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace memwall::detail {
 
@@ -88,16 +89,39 @@ inline std::uint64_t processor_quota(const std::string& root = "") {
   });
 }
 
-/// The processors that the calling thread may run on, or its container's quota if that is less.
-inline std::size_t processor_limit(const std::string& root = "") {
-  long allowed = ::sysconf(_SC_NPROCESSORS_ONLN);
 #ifdef CPU_COUNT
-  if (cpu_set_t set{}; ::sched_getaffinity(0, sizeof set, &set) == 0) {
-    allowed = CPU_COUNT(&set);
+// They are null unless the program has OpenMP.
+[[gnu::weak]] int openmp_places() noexcept asm("omp_get_num_places");
+[[gnu::weak]] int openmp_place_size(int place) noexcept asm("omp_get_place_num_procs");
+[[gnu::weak]] void openmp_place(int place, int* ids) noexcept asm("omp_get_place_proc_ids");
+
+/// Those that the calling thread may run on. Under OMP_PROC_BIND, OpenMP has pinned it to one of
+/// its places, so all of those count. None if the system has too many to tell.
+inline cpu_set_t allowed_processors() {
+  cpu_set_t allowed{};
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0 && openmp_places != nullptr) {
+    for (int place = 0; place < openmp_places(); ++place) {
+      std::vector<int> ids(static_cast<std::size_t>(openmp_place_size(place)));
+      openmp_place(place, ids.data());
+      for (const int id : ids) {
+        CPU_SET(static_cast<std::size_t>(id), &allowed);
+      }
+    }
+  }
+  return allowed;
+}
+#endif
+
+/// The count of those, or a container's quota if that is less.
+inline std::size_t processor_limit(const std::string& root = "") {
+  long count = ::sysconf(_SC_NPROCESSORS_ONLN);
+#ifdef CPU_COUNT
+  if (const cpu_set_t allowed = allowed_processors(); CPU_COUNT(&allowed) > 0) {
+    count = CPU_COUNT(&allowed);
   }
 #endif
   return std::max<std::size_t>(
-      std::min(static_cast<std::uint64_t>(std::max(allowed, 1L)), processor_quota(root)), 1);
+      std::min(static_cast<std::uint64_t>(std::max(count, 1L)), processor_quota(root)), 1);
 }
 
 }  // namespace memwall::detail
