@@ -161,7 +161,7 @@ void add_flags(CLI::App& app, flags& given) {
       ->check(CLI::Range(1, 1 << 20));
   add.flag("--reshuffle", given.reshuffles, "Give each pass of the shuffled stream a new order");
   add.flag("--validate", given.validates, "Measure on held-out images, and not on the test set");
-  add.count("--threads", given.threads, "Runs at once; 0 takes every processor")
+  add.count("--threads", given.threads, "Runs at once; 0 takes every processor that it may use")
       ->check(CLI::Range(0, 4096));
   add.path("--svg", given.svg, "Plot accuracy against energy; a second stream adds its name");
   add.flag("--json", given.json, "Print one JSON object");

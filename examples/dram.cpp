@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "datasets/input_file.hpp"
+#include "output_guard.hpp"
 #include "program.hpp"
 
 namespace {
@@ -65,6 +66,7 @@ std::vector<mw::io::memory_request> next_block(mw::io::trace_reader& reader) {
 
 outcome simulate(const mw::dram_device& device, const std::string& path,
                  mw::io::address_base base) {
+  examples::guard_outputs({{"the trace", path}}, {});
   const std::string name = path == "-" ? "standard input" : path;
   datasets::input_file file{path == "-" ? "/dev/stdin" : path};
   mw::io::trace_reader reader{file, name, base};

@@ -65,11 +65,11 @@ inline void stop_catching_interruptions() {
 /// standard error says where.
 inline std::string destination(const named_path& output) {
   std::string path = output.path;
-  if (!is_interrupted() || path.empty() || is_stream(path)) {
+  if (!is_interrupted() || path.empty()) {
     return path;
   }
   std::error_code unknown;
-  for (int number = 1; std::filesystem::exists(path, unknown); ++number) {
+  for (int number = 1; !is_stream(path) && std::filesystem::exists(path, unknown); ++number) {
     path = output.path + ".interrupted" + (number == 1 ? "" : std::to_string(number));
   }
   const std::string line =

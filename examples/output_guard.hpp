@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <memwall/core/detail/archive.hpp>
 #include <memwall/core/detail/whole_file.hpp>
 #include <stdexcept>
 #include <string>
@@ -76,34 +77,45 @@ inline void try_output(const named_path& output) {
   const memwall::detail::draft_file trial{output.flag, output.path};
 }
 
+inline bool holds_other_than_archive(const std::string& path) {
+  std::string start(memwall::detail::archive_magic.size(), '\0');
+  return std::ifstream{path}.read(start.data(), std::ssize(start)).gcount() > 0 &&
+         start != memwall::detail::archive_magic;
+}
+
+/// Refuses `output` if it would write over `other`. Two streams may share a file.
+inline void require_apart(const named_path& output, const named_path& other, bool is_other_input) {
+  const auto file_of = [](const std::string& path, bool is_input) -> std::string {
+    const char* const standard = is_input ? "/dev/stdin" : "/dev/stdout";
+    return path == "-" ? standard : path;
+  };
+  if (other.path.empty() || (!is_other_input && is_stream(output.path) && is_stream(other.path))) {
+    return;
+  }
+  const std::string other_file = file_of(other.path, is_other_input);
+  if (is_same_file(file_of(output.path, false), other_file)) {
+    refuse_output(output, fmt::format("it is the same file as {}", other.flag));
+  }
+  if (std::error_code unknown; is_other_input && output.needs_file &&
+                               std::filesystem::is_fifo(other_file, unknown) &&
+                               holds_other_than_archive(output.path)) {
+    refuse_output(output, "it is no saved model, and may be what the pipe reads; remove it first");
+  }
+}
+
 /// Refuses an output that cannot be written, or that is an input or another output: by name,
 /// through a link, or by the shell's redirection.
-inline void guard_outputs(const std::vector<named_path>& inputs,
-                          const std::vector<named_path>& outputs) {
-  std::vector<named_path> taken;
-  for (const named_path& input : inputs) {
-    if (!input.path.empty()) {
-      taken.push_back({input.flag, input.path == "-" ? "/dev/stdin" : input.path});
-      if (is_same_file("/dev/stdout", taken.back().path)) {
-        throw std::runtime_error{fmt::format("standard output is the same file as {}", input.flag)};
-      }
+inline void guard_outputs(const std::vector<named_path>& inputs, std::vector<named_path> outputs) {
+  std::erase_if(outputs, [](const named_path& output) { return output.path.empty(); });
+  outputs.insert(outputs.begin(), {"standard output", "/dev/stdout"});
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    try_output(outputs[at]);
+    for (const named_path& input : inputs) {
+      require_apart(outputs[at], input, true);
     }
-  }
-  taken.push_back({"standard output", "/dev/stdout"});
-  for (const named_path& output : outputs) {
-    if (output.path.empty()) {
-      continue;
+    for (std::size_t earlier = 0; earlier < at; ++earlier) {
+      require_apart(outputs[at], outputs[earlier], false);
     }
-    try_output(output);
-    if (is_standard_output(output.path)) {
-      continue;
-    }
-    for (const named_path& other : taken) {
-      if (is_same_file(output.path, other.path)) {
-        refuse_output(output, fmt::format("it is the same file as {}", other.flag));
-      }
-    }
-    taken.push_back(output);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <exception>
+#include <memwall/core/error.hpp>
 #include <stdexcept>
 #include <string>
 
@@ -31,7 +32,10 @@ int run_program(const char* name, int argc, char** argv, Describe describe) noex
     end_if_interrupted();
     return 0;
   } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "%s: %s\n", name, error.what()));
+    const bool was_stopped = dynamic_cast<const memwall::cancelled*>(&error) != nullptr;
+    static_cast<void>(
+        std::fprintf(stderr, "%s: %s\n", name,
+                     was_stopped ? "interrupted before it had a result" : error.what()));
     end_if_interrupted();
     return 1;
   }

@@ -1,6 +1,7 @@
 #include "output_guard.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -61,7 +62,14 @@ TEST_CASE_METHOD(guarded_folder, "an output may not be an input, by any name") {
   CHECK_THAT(objection(STDIN_FILENO, "-", file), support::says("same file as the input"));
   CHECK_THAT(objection(STDOUT_FILENO, file, "-"), support::says("same file as the input"));
   CHECK_THAT(objection(STDOUT_FILENO, "", file), support::says("same file as standard output"));
+  CHECK(objection(STDOUT_FILENO, "", "/dev/fd/1") == "(nothing was thrown)");
+  REQUIRE(mkfifo((folder + "/pipe").c_str(), 0600) == 0);
+  CHECK_THAT(objection({{"the input", folder + "/pipe"}}, {{"--save", file, true}}),
+             support::says("may be what the pipe reads"));
   CHECK(text_of(file) == "finished");
+  examples::write_output({"--out", file}, memwall::detail::archive_magic);
+  CHECK(objection({{"the input", folder + "/pipe"}}, {{"--save", file, true}}) ==
+        "(nothing was thrown)");
 }
 
 TEST_CASE_METHOD(guarded_folder,
