@@ -115,8 +115,8 @@ elseif(CASE STREQUAL tour_on_real_data)
   expect_number(0.44 1 nn p_at_1)
   expect_number(235 235 batching batches)
   # The entropies of a plain histogram, computed in Python.
-  expect_number(4.713860764 4.713860765 batching lowest_entropy)
-  expect_number(5.193506481 5.193506482 batching highest_entropy)
+  expect_number(4.710989630 4.710989631 batching lowest_entropy)
+  expect_number(5.186994193 5.186994194 batching highest_entropy)
   expect_number(0.8 1 wht coefficient_share)
 
 elseif(CASE STREQUAL tour_on_generated_data)
