@@ -106,9 +106,12 @@ TEST_CASE("a separator that may lie within numbers is asked about") {
                   {"12 034\n10 500", {{{12034}, {10500}}, {{12, 34}, {10, 500}}}},
                   {"950\n1 234,5\n2 345,5", {{{950}, {1234.5}, {2345.5}}}},
                   {"1 234,5 7\n2 345,5 8", {{{1, 234.5, 7}, {2, 345.5, 8}}}},
+                  {"Net sales in EUR\n1 234,5\n2 345,5", {{{1234.5}, {2345.5}}}},
                   {"x\n1,5\n2,5", {{{1.5}, {2.5}}, {{1, 5}, {2, 5}}}},
                   {"1,5\n2,05", {{{1.5}, {2.05}}, {{1, 5}, {2, 5}}}},
                   {"1.234,5\n950,5", {{{1234.5}, {950.5}}, {{1.234, 5}, {950, 5}}}}});
+  check_readings({{"town rain\nOslo 1,5\nLima 2,5", {{{1.5}, {2.5}}, {{5}, {5}}}}},
+                 {.skip_columns = {"1"}});
 }
 
 TEST_CASE("a first row of numbers that is unlike the rest is asked about") {
@@ -123,6 +126,9 @@ TEST_CASE("a first row of numbers that is unlike the rest is asked about") {
   check_extra_row("1,2,3\n" + repeated(counts, 4), repeated(counts, 4));
   const std::string amounts = repeated("2163,35,2100\n330,520,3603\n", 5);
   check_extra_row("400,500,600\n" + amounts, amounts);
+  check_extra_row("0.5,1.5,2.5\n" + repeated(counts, 4), repeated(counts, 4));
+  const std::string classed = repeated("0.5,30.25,1\n70.75,0.5,60\n", 5);
+  check_extra_row("10,20,50\n" + classed, classed);
   check_extra_row("0,1\n74,94\n7,28\n31,4\n", "74,94\n7,28\n31,4\n");
   check_extra_row("0\n" + repeated("0.5\n-1.5\n", 5), repeated("0.5\n-1.5\n", 5));
   check_extra_row("0,1\n0.5,7.5\n", "0.5,7.5\n");
@@ -148,6 +154,23 @@ TEST_CASE("a row of sums or means is asked about, whatever its label") {
   CHECK(readings("a,1,2\nb,3,4\nc,2,6\nSum,6,12\nMean,2,4", given)[0].size() == 3);
 }
 
+TEST_CASE("sums are found among subtotals, beside means, and under a label in any column") {
+  const std::vector<std::pair<const char*, rows>> cases{
+      {"a,1,2\nb,3,4\nSubtotal,4,6\nc,7,1\nd,2,8\nSubtotal,9,9\nGrand total,13,15",
+       {{1, 2}, {3, 4}, {7, 1}, {2, 8}}},
+      {"a,1,2\nb,3,7\nSum,4,9\nMean,2,4.5\nMin,1,2\nMax,3,7", {{1, 2}, {3, 7}}},
+      {"Oslo,10\nBergen,20\nRome,30\nInsgesamt,60", {{10}, {20}, {30}}},
+      {"Oslo,12,3.5\nBergen,9,2.5\nRome,7,1.5\nCelkem,28,2.5", {{12, 3.5}, {9, 2.5}, {7, 1.5}}},
+      {"1,2,a\n3,4,b\n4,6,Total", {{1, 2}, {3, 4}}},
+      {"Sum of Sales,Column Labels,,\nRow Labels,2019,2020,Grand Total\nEast,10,20,30\n"
+       "West,5,7,12\nNorth,1,2,3\nGrand Total,16,29,45",
+       {{10, 20}, {5, 7}, {1, 2}}}};
+  for (const auto& [text, clean] : cases) {
+    CAPTURE(text);
+    CHECK(readings(text)[0] == clean);
+  }
+}
+
 TEST_CASE("a column of row numbers is asked about") {
   const std::vector<rows> both{{{0.5, 2}, {7, 3}}, {{4, 0.5, 2}, {9, 7, 3}}};
   check_readings(
@@ -157,16 +180,21 @@ TEST_CASE("a column of row numbers is asked about") {
        {"\"x\" \"y\"\n\"4\" 0.5 2\n\"9\" 7 3", both},
        {" 0 1\n4 0.5 2.5\n9 7.5 3.5", {{{0.5, 2.5}, {7.5, 3.5}}, {{4, 0.5, 2.5}, {9, 7.5, 3.5}}}},
        {"row,x\n1,5\n2,3\n3,9", {{{5}, {3}, {9}}, {{1, 5}, {2, 3}, {3, 9}}}},
+       {"GuestId,x\n71,5\n72,3\n73,9", {{{5}, {3}, {9}}, {{71, 5}, {72, 3}, {73, 9}}}},
+       {",0\n0,5\n1,3", {{{5}, {3}}, {{0, 5}, {1, 3}}}},
        {",0,1\n4,0.5,2\n9,7,3", both}});
   for (const char* text : {"0,5\n1,3\n2,8\n3,1\n4,1\n5,9", "x,nr\n5,1\n3,2\n8,3\n1,4\n1,5\n9,6"}) {
     CHECK(readings(text)[0] == rows{{5}, {3}, {8}, {1}, {1}, {9}});
   }
+  CHECK(table_in("index,x\n1.33,5\n1.52,3\n").cols == 2);
+  CHECK(table_in("x,y\n1,5\n2,3\n3,8\n4,1\n5,1\n6,9").cols == 2);
   CHECK(table_in("id,x\n1,5\n", {.columns = {"id", "x"}}).cols == 2);
 }
 
 TEST_CASE("a name that is another column's place is asked about") {
   check_readings({{"x,1,z\n5,6,7", {{{6, 7}}, {{5, 7}}}}}, {.skip_columns = {"1"}});
   check_readings({{"x,1,z\n5,6,7", {{{5, 7}}, {{6, 7}}}}}, {.columns = {"1", "z"}});
+  check_readings({{"0,1,2\n5,9,7", {{{9, 7}}, {{1, 2}, {9, 7}}}}}, {.skip_columns = {"1"}});
   CHECK(rows_of(table_in("x,2\n5,6", {.columns = {"2"}, .header = true})) == rows{{6}});
 }
 
@@ -212,6 +240,8 @@ TEST_CASE("usual tables are read with no question") {
                            "100 200\n110 210\n",
                            "1.234,5.678\n2.345,6.789\n",
                            "1,234;5\n2,345;6\n",
+                           "1.414,1\n2,3.142\n",
+                           "0,0,0,0\n10,10,10,10\n5,5,5,5\n",
                            "0.0,1.0,2.0\n0.5,7.5,1.5\n",
                            "1.200,1\n950,0.5\n"}) {
     CAPTURE(text);

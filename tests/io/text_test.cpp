@@ -108,6 +108,8 @@ TEST_CASE("a cell or row that is not numbers is refused by row, column and cause
            {"%%MatrixMarket matrix array real general\n2 1\n1\n2\n", "a Matrix Market file"},
            {"%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n",
             "a Matrix Market file"},
+           {"\n% A note\n%%MatrixMarket matrix array real general\n1 1\n2\n",
+            "a Matrix Market file"},
            {"12kg\n3\n", R"(row 1, column 1: "12kg" is not)"},
            {"x,y\nlost\n1,2\n",
             R"(row 2, column 2 ("y"): the row has 1 cell, where the header has 2)"},

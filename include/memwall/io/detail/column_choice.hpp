@@ -72,6 +72,7 @@ struct column_finder {
   questions* open;
   std::size_t width;
   name_index index;
+  bool is_header_sure;  ///< If not, the other reading has no names.
 
   /// "name:1" or "place:1" also settles a bare "1" beside it, so that advice only adds.
   places find_all(std::vector<std::string> keys, const std::string& option) {
@@ -101,7 +102,8 @@ struct column_finder {
     places placed = key == "name:" + bare ? places{} : places_in(bare, width);
     if (!named.empty() && !placed.empty() && named != placed) {
       open->ask(text_of(excerpt(key), " names column ", named[0] + 1, ", but may mean a place"),
-                text_of(option, "=place:", key), text_of(option, "=name:", key));
+                text_of(option, "=place:", key),
+                text_of(option, is_header_sure ? "=name:" : "=place:", key));
       return option == "columns" ? placed : places{};  // So that neither hides a further doubt.
     }
     if (named.size() > 1) {
@@ -109,9 +111,8 @@ struct column_finder {
                  named[0] + 1);
     }
     if (named.empty() && placed.empty()) {
-      open->refuse_if_any(*in);
-      in->refuse("it has no column ", excerpt(key),
-                 "; give a name in the header, if it has one, or a number from 1 to ", width);
+      open->refuse(*in, "it has no column ", excerpt(key),
+                   "; give a name in the header, if it has one, or a number from 1 to ", width);
     }
     return std::move(named.empty() ? placed : named);
   }
@@ -127,11 +128,10 @@ inline places match_names(const input& in, const questions& open, const places& 
   places matched = index.match(wanted);
   for (std::size_t at = 0; at < wanted.size(); ++at) {
     if (matched[at] == std::string::npos) {
-      open.refuse_if_any(in);
-      in.refuse("it has ",
-                index.find(wanted[at]).empty() ? "no column" : "another count of columns",
-                " named ", excerpt(wanted[at]),
-                held.size() == wanted.size() ? "; set names=none to go by place" : "");
+      open.refuse(in, "it has ",
+                  index.find(wanted[at]).empty() ? "no column" : "another count of columns",
+                  " named ", excerpt(wanted[at]),
+                  held.size() == wanted.size() ? "; set names=none to go by place" : "");
     }
     matched[at] = chosen[matched[at]];
   }
@@ -143,14 +143,14 @@ inline places choose_columns(const input& in, std::size_t width,
                              const std::vector<std::string>& names, const table_options& options,
                              questions& open) {
   const bool has_keys = !options.columns.empty() || !options.skip_columns.empty();
-  column_finder finder{&in, &open, width, has_keys ? name_index{names} : name_index{}};
+  column_finder finder{&in, &open, width, has_keys ? name_index{names} : name_index{},
+                       open.empty() || !std::ranges::all_of(names, is_numeric)};
   places chosen = options.columns.empty() ? places_in(text_of("1-", width), width)
                                           : finder.find_all(options.columns, "columns");
   std::vector<bool> is_kept(width);
   for (const std::size_t col : chosen) {
     if (is_kept[col]) {
-      open.refuse_if_any(in);
-      in.refuse("column ", col + 1, " is chosen twice");
+      open.refuse(in, "column ", col + 1, " is chosen twice");
     }
     is_kept[col] = true;
   }
@@ -159,8 +159,7 @@ inline places choose_columns(const input& in, std::size_t width,
   }
   std::erase_if(chosen, [&](std::size_t col) { return !is_kept[col]; });
   if (chosen.empty()) {
-    open.refuse_if_any(in);
-    in.refuse("no column is left to read");
+    open.refuse(in, "no column is left to read");
   }
   return names.empty() || options.names.empty()
              ? chosen

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <functional>
 #include <memwall/io/detail/cells.hpp>
 #include <numeric>
 #include <optional>
@@ -18,12 +19,15 @@
 namespace memwall::io::detail {
 
 inline bool is_summary_label(std::string_view cell) {
-  if (cell.empty() || std::string_view{"TtGgSsMmAa"}.find(cell[0]) == std::string_view::npos) {
-    return false;
-  }
-  constexpr std::array<std::string_view, 10> labels{"summe", "gesamt", "total", "totals",  "grand",
-                                                    "sum",   "all",    "mean",  "average", "avg"};
-  return std::ranges::count(labels, lower_case(cell.substr(0, cell.find_first_of(" :")))) != 0;
+  constexpr std::array<std::string_view, 14> labels{"total", "totals", "grand",   "subtotal", "sum",
+                                                    "summe", "gesamt", "all",     "mean",     "avg",
+                                                    "min",   "max",    "average", "median"};
+  const std::string_view word{cell.begin(), std::ranges::find_if(cell, [](char byte) {
+                                return byte == ' ' || byte == ':';
+                              })};
+  return std::ranges::any_of(labels, [&](std::string_view label) {
+    return std::ranges::equal(word, label, {}, [](char letter) { return letter | ('a' - 'A'); });
+  });
 }
 
 /// The place value of the last digit that is not 0, of at most 12 digits. For 0 it is vast.
@@ -39,20 +43,79 @@ inline double last_digit_of(double value) {
   return unit;
 }
 
+struct column_summary {
+  double sum = 0;
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  double steps = 0;  ///< Values that are one more than the last.
+
+  void add(double value) {
+    sum += value;
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+
+  [[nodiscard]] double largest() const { return std::max(high, -low); }
+};
+
+/// None unless `value` is within `slack` of `target`. Then the chance, as a power of 2, that a
+/// point would come as near: its error over its distance from the column's other values, and far
+/// less once it is larger than them all.
+inline std::optional<double> luck_of(double value, double target, double slack,
+                                     const column_summary& others, double count, double last) {
+  const double size = std::abs(value);
+  const double noise = 1e-9 * others.largest();
+  const double error = std::abs(value - target);
+  if (error > (size > noise ? slack : noise)) {
+    return std::nullopt;
+  }
+  // People type 0, and 3 after 1 and 2, far more often than chance would.
+  if (size <= noise || std::abs(size - (1.5 * others.largest())) <= noise) {
+    return 0;
+  }
+  const double grain =
+      std::min({last_digit_of(value), last_digit_of(last), last_digit_of(others.high)});
+  const double width = std::max(grain, 2 * error);
+  const double distance = std::min(
+      {std::abs(value - others.low), std::abs(value - others.high), std::abs(value - last)});
+  return std::log2(width / std::max(distance, width)) +
+         (std::min(count, 4.0) * std::log2(std::min(others.largest() / size, 1.0)));
+}
+
+/// How well a row matches the sums or means of the others.
+struct match {
+  double luck = 0;      ///< A column that is neither makes it 16 times as likely a point.
+  double sum_luck = 0;  ///< Of the columns that are sums.
+  int sums = 0;
+  int misses = 0;
+
+  /// Each of the `count` terms may have been rounded, and so may the result.
+  void add(double value, const column_summary& others, double count, double last) {
+    const double unit = last_digit_of(value);
+    const double slack =
+        std::clamp(unit * (0.5 + std::sqrt(count)), 1e-6 * std::abs(value), 0.01 * std::abs(value));
+    const auto sum = luck_of(value, others.sum, slack, others, count, last);
+    const auto mean =
+        luck_of(value, others.sum / count, 0.6 * std::min(unit, 1.0), others, count, last);
+    luck += std::min(sum.value_or(4), mean.value_or(4));
+    sum_luck += sum.value_or(0);
+    sums += sum ? 1 : 0;
+    misses += sum || mean ? 0 : 1;
+  }
+};
+
 class margins {
  public:
-  /// Returns room for the next row's values. `label` is its first cell.
+  /// Returns room for the next row's values.
   std::span<double> add(std::size_t width, std::size_t line, std::string_view label) {
     row& oldest = tail_[oldest_];
     oldest_ = oldest_ + 1 == tail_.size() ? 0 : oldest_ + 1;
     settle(oldest, false);
-    if (oldest.values.empty()) {
-      oldest.values.resize(width);
-    }
+    oldest.values.resize(width);
     oldest.line = line;
     const bool is_number = !label.empty() && label[0] > ' ' && label[0] <= '9';
     oldest.label_size = is_number ? 0 : label.size() + 1;
-    oldest.is_labelled = !is_number && is_summary_label(label);
+    oldest.is_named = !is_number && !are_names_data_ && is_summary_label(label);
     return oldest.values;
   }
 
@@ -62,44 +125,51 @@ class margins {
     for (std::size_t at = 0; at < tail_.size(); ++at) {
       settle(tail_[(oldest_ + at) % tail_.size()], true);
     }
-    if (rows_ > 2 && sums_up(first_, true, true)) {
+    if (rows_ > 2 && sums_up(first_, true)) {
       found_.push_back(first_.line);
     }
     return found_;
   }
 
-  /// Whether a column counts `least` rows or more from 0 or 1, and all but `gaps` of them.
-  [[nodiscard]] bool counts_rows(std::size_t at, std::size_t least, std::size_t gaps) const {
-    return rows_ >= least && columns_[at].steps + 2 >= least &&
-           columns_[at].steps + 1 + (2 * gaps) >= rows_;
+  /// Whether a column holds row numbers, if the table has lost `gaps` rows. One that is named as an
+  /// index need only be whole, and one named as a counter may count from anywhere.
+  [[nodiscard]] bool numbers_rows(std::size_t at, const std::string& name, double gaps) const {
+    constexpr std::array<std::string_view, 15> counters{
+        "#",   "i",   "n",    "no",   "nr",     "num",    "number", "idx",
+        "obs", "seq", "case", "line", "record", "sample", "...1"};
+    const std::string key = lower_case(name.substr(0, name.find_last_not_of('.') + 1));
+    if (rows_ == 0 || first_.values[at] != std::floor(first_.values[at])) {
+      return false;
+    }
+    if (key == "id" || key == "index" || key.starts_with("unnamed: 0")) {
+      return true;
+    }
+    const auto rows = static_cast<double>(rows_);
+    if (rows < 3 || columns_[at].steps < std::max(rows - 1 - (2 * gaps), 1.0)) {
+      return false;
+    }
+    const double second = columns_[at].low;
+    return key.ends_with("id") || key.starts_with("row") || std::ranges::count(counters, key) > 0 ||
+           (rows >= 6 && columns_[at].steps >= 4 && name != "x" && second >= 0 &&
+            second <= 2 + gaps);
   }
 
   /// Whether the last column sums the others, as it does in a cross table with margins.
   [[nodiscard]] bool ends_with_sums() const {
-    const auto ends_with_sum = [](const std::vector<double>& values) {
-      const double sum = std::accumulate(values.begin(), values.end() - 1, 0.0);
-      return std::abs(sum - values.back()) < 1e-9 * std::abs(sum);
-    };
-    return !found_.empty() && columns_.size() > 2 && ends_with_sum(first_.values) &&
-           ends_with_sum(last_);
+    if (found_.empty() || columns_.size() < 3) {
+      return false;
+    }
+    const double rest = std::transform_reduce(columns_.begin(), columns_.end() - 1, 0.0,
+                                              std::plus{}, std::mem_fn(&column_summary::sum));
+    return std::abs(rest - columns_.back().sum) < 1e-9 * std::abs(rest);
   }
 
  private:
-  static constexpr std::size_t most_gaps = 64;
-
   struct row {
     std::vector<double> values;
     std::size_t line = 0;
     std::size_t label_size = 0;  ///< With 1 added, or 0 for a number.
-    bool is_labelled = false;
-  };
-
-  /// Of the rows of data after the first.
-  struct column {
-    double sum = 0;
-    double largest = 0;
-    double terms = 0;       ///< Values that are not 0.
-    std::size_t steps = 0;  ///< Values that are one more than the last, and near the row's number.
+    bool is_named = false;       ///< As a summary is.
   };
 
   void settle(row& next, bool is_at_end) {
@@ -108,27 +178,20 @@ class margins {
     }
     if (rows_ == 0) {
       first_ = next;
-    } else if ((is_at_end || (next.is_labelled && !is_label_usual_)) && rows_ > 1 &&
-               sums_up(next, false, is_at_end)) {
+    } else if ((is_at_end || next.is_named) && rows_ > 1 && sums_up(next, is_at_end)) {
       found_.push_back(next.line);
       return;
     } else {
       labels_differ_ = labels_differ_ || (rows_ > 1 && next.label_size != label_size_);
       label_size_ = next.label_size;
-      is_label_usual_ = is_label_usual_ || next.is_labelled;
-      if (rows_ == 1) {
-        columns_.resize(next.values.size());
-      }
-      const auto highest = static_cast<double>(next.line - first_.line + 1);
-      for (std::size_t at = 0; at < next.values.size(); ++at) {
-        const double value = next.values[at];
-        column& seen = columns_[at];
-        seen.sum += value;
-        seen.largest = std::max(seen.largest, std::abs(value));
-        seen.terms += static_cast<double>(std::abs(value) > 0);
-        if (seen.steps + most_gaps >= rows_ && value == last_[at] + 1 && value > 0 &&
-            value <= highest) {
-          ++seen.steps;
+      are_names_data_ = are_names_data_ || next.is_named;
+      columns_.resize(next.values.size());
+      const double* value = next.values.data();
+      const double* last = last_.data();
+      for (column_summary& column : columns_) {
+        column.add(*value);
+        if (*value++ == *last++ + 1) {
+          ++column.steps;
         }
       }
     }
@@ -136,92 +199,36 @@ class margins {
     ++rows_;
   }
 
-  /// The bits by which `value` agrees with a sum beyond chance, if it does. Each term may have been
-  /// rounded, and so may the sum.
-  static std::optional<double> as_sum(double value, const column& others, double grain) {
-    const double size = std::abs(value);
-    const double error = std::abs(value - others.sum);
-    const double slack =
-        std::max(last_digit_of(value) * (0.5 + std::sqrt(others.terms)), 1e-6 * size);
-    if (error > std::min(slack, 0.01 * size)) {
-      return std::nullopt;
-    }
-    // A copy of the only term is no sum, nor is the last of 1, 2, 3, nor 11 after 1 and 10.
-    const double excess = std::abs(size - others.largest);
-    if (others.terms < 2 || excess < grain / 2 ||
-        (others.terms == 2 && std::abs((3 * excess) - size) < 1e-9 * size)) {
-      return 0;
-    }
-    const double digits = std::log2(std::max(excess / std::max(grain, 2 * error), 1.0));
-    return size > others.largest
-               ? digits + std::min({others.terms - 1, 3 * excess / others.largest, 12.0})
-               : std::max(digits - 4, 0.0);
-  }
-
-  /// The same for a mean. The step from the last row stands for the column's spread.
-  static std::optional<double> as_mean(double value, double mean, double last) {
-    const double unit = last_digit_of(value);
-    const double steps = std::abs(value - last) / unit;
-    if (std::abs(value - mean) > 0.6 * std::min(unit, 1.0)) {
-      return std::nullopt;
-    }
-    return steps < 4 ? 0 : std::log2(3 * steps);
-  }
-
-  /// How far a row's columns agree with one summary. One that does not costs 4 bits.
-  struct agreement {
-    double bits = 0;
-    int agreeing = 0;
-    int all = 0;
-
-    void add(std::optional<double> column_bits) {
-      bits += column_bits.value_or(-4);
-      agreeing += column_bits ? 1 : 0;
-      ++all;
-    }
-
-    [[nodiscard]] bool is_full() const { return agreeing > 0 && agreeing == all; }
-  };
-
-  /// With the others' sums, and with their means. Columns of zeros or of row numbers have no say.
-  [[nodiscard]] std::pair<agreement, agreement> compare(const row& tried, bool is_first) const {
+  /// Whether a row is too like the others' sums, or their means, for chance.
+  [[gnu::noinline, nodiscard]] bool sums_up(const row& tried, bool is_at_end) const {
+    const bool is_first = &tried == &first_;
     const auto count = static_cast<double>(is_first ? rows_ - 1 : rows_);
-    agreement sums;
-    agreement means;
+    match found;
     for (std::size_t at = 0; at < columns_.size(); ++at) {
       const double value = tried.values[at];
-      const double first = is_first ? 0 : first_.values[at];
-      const column others{columns_[at].sum + first, std::max(columns_[at].largest, std::abs(first)),
-                          columns_[at].terms + (first != 0 ? 1 : 0)};
-      if (others.terms == 0 ||
-          (rows_ > 2 && columns_[at].steps + 1 == rows_ && value <= count + 1)) {
-        continue;
+      column_summary others = columns_[at];
+      if (!is_first) {
+        others.add(first_.values[at]);
       }
-      if (const double noise = 1e-9 * others.largest; std::abs(value) <= noise) {
-        const auto bits = std::abs(others.sum) <= noise ? std::optional{0.0} : std::nullopt;
-        sums.add(bits);
-        means.add(bits);
-      } else {
-        const double grain =
-            std::min({last_digit_of(value), last_digit_of(last_[at]), last_digit_of(first)});
-        sums.add(as_sum(value, others, grain));
-        means.add(as_mean(value, others.sum / count, last_[at]));
+      // Zeros, row numbers and a copy of the column before have no say.
+      if (others.largest() > 0 &&
+          (rows_ == 2 || others.steps + 1 < static_cast<double>(rows_) ||
+           value > others.high + 1) &&
+          (at == 0 || value != tried.values[at - 1] || columns_[at].sum != columns_[at - 1].sum)) {
+        found.add(value, others, count, last_[at]);
       }
     }
-    return {sums, means};
-  }
-
-  /// Whether a row is too like the others' sums, or their means, for chance. A label lowers the bar
-  /// if it says so, or if it alone has another length.
-  [[gnu::noinline, nodiscard]] bool sums_up(const row& tried, bool is_first, bool is_at_end) const {
-    const auto [sums, means] = compare(tried, is_first);
-    const bool is_named = tried.is_labelled && !is_label_usual_;
+    if (tried.is_named && !are_names_data_ &&
+        (!found_.empty() || (found.sums > 0 && 2 * found.sums >= found.misses) ||
+         (is_at_end && found.misses == 0))) {
+      return true;
+    }
+    // Sums are likelier in several columns, under a label, and most if that alone has its length.
     const bool stands_out = !labels_differ_ && (is_first || first_.label_size == label_size_) &&
                             tried.label_size != label_size_;
-    const bool is_sum = sums.bits >= (sums.all > 1 && sums.is_full() ? 6 : 9) ||
-                        (is_named && sums.agreeing > 0 && 3 * sums.agreeing >= sums.all) ||
-                        (stands_out && sums.is_full() && sums.bits > 0);
-    return is_sum || (is_at_end && (means.bits >= 10 || (is_named && means.is_full())));
+    return found.luck < -8 || (found.misses == 0 &&
+                               ((found.sums > 1 && found.sum_luck < -6) ||
+                                (tried.label_size > 0 && found.sum_luck < (stands_out ? 0 : -4))));
   }
 
   std::array<row, 3> tail_;  ///< The latest rows, which are not yet settled.
@@ -229,10 +236,10 @@ class margins {
   std::size_t rows_ = 0;  ///< Settled as data.
   std::size_t label_size_ = 0;
   bool labels_differ_ = false;
-  bool is_label_usual_ = false;  ///< Whether a row of data has one such as "Average".
+  bool are_names_data_ = false;  ///< Whether a point has a label such as "Average".
   row first_;
   std::vector<double> last_;
-  std::vector<column> columns_;
+  std::vector<column_summary> columns_;  ///< Of the points after the first.
   std::vector<std::size_t> found_;
 };
 

@@ -109,6 +109,13 @@ inline number parse_grouped(std::string_view cell, char decimal) {
   return is_grouped ? parse_number(plain += cell.substr(whole.size())) : number{};
 }
 
+/// Whether a number is written as 1,200 is, so that its mark may group thousands.
+[[gnu::always_inline]] inline bool may_group(std::string_view cell, char mark) {
+  const std::string_view text = without_sign(cell);
+  return text.size() >= 5 && text.size() <= 7 && text[0] != '0' && text[text.size() - 4] == mark &&
+         is_digit(text[text.size() - 3]) && is_digit(text[text.size() - 2]);
+}
+
 /// Whether a cell is a number in some convention. NaN counts.
 inline bool is_numeric(std::string_view cell) {
   constexpr number_state text = number_state::not_a_number;

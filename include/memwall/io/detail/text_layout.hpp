@@ -91,55 +91,74 @@ class text_layout {
   }
 
   void doubt_separator(const text_sample& sample, questions& open) {
-    const auto splits_number = [](const sample_row& row) {
-      std::string_view rest = row.text;
-      for (auto last = take_word(rest), word = last; !word.empty(); last = word) {
-        word = take_word(rest);
-        if (word.find(',') == 3 && is_numeric(text_of(last, " ", word))) {
-          return true;
-        }
+    if (const char other = other_separator(); other != '\0') {
+      const std::string if_so = other == ' ' ? "separator=space" : "separator=tab";
+      const auto fits = [&](const sample_row& row) {
+        return !row.is_data() || row.width() == width;
+      };
+      const bool may_be_cut = cells_above() <= width && std::ranges::all_of(rows_, fits);
+      const std::string as_cut = separator == ',' ? "separator=comma" : "separator=space";
+      open.ask(text_of("row ", data_[0].line, ": ", excerpt(data_[0].text),
+                       other == ' ' ? " may end in one number" : " may be one number"),
+               if_so, may_be_cut ? as_cut : if_so);
+      if (may_be_cut && separator == ',' && sample.text.find('.') != std::string_view::npos) {
+        open.ask("", "", "decimal=point");
       }
-      return false;
-    };
-    if (may_be_one_column()) {
-      const bool is_even = std::ranges::all_of(
-          rows_, [&](auto& row) { return !row.is_data() || row.width() == width; });
-      const char* const by_comma = sample.text.find('.') == std::string_view::npos
-                                       ? "separator=comma"
-                                       : "separator=comma decimal=point";
-      const char* const other = separator == ',' ? by_comma : "separator=space";
-      open.ask(text_of("row ", data_[0].line, ": ", excerpt(data_[0].text), " may be one number"),
-               "separator=tab", is_even ? other : "separator=tab");
-      separator = '\t';
+      separator = other;
       cut(sample);
-    } else if (separator == ' ' && 2 * std::ranges::count_if(data_, splits_number) >=
-                                       std::max<std::ptrdiff_t>(std::ssize(data_), 1)) {
+    }
+    if (separator == ' ' && 2 * std::ranges::count_if(data_, has_spaced_thousands) >=
+                                std::max<std::ptrdiff_t>(std::ssize(data_), 1)) {
       open.tell("its spaces may also group thousands, and then it needs saving with semicolons",
                 "separator=space");
     }
   }
 
-  /// Whether the commas or spaces may lie within numbers, as in 1,05 or 1 234,5.
-  [[nodiscard]] bool may_be_one_column() const {
-    const auto any = [&](const auto& test) {
-      return std::ranges::any_of(data_, [&](const sample_row& row) { return test(row.text); });
-    };
-    const std::size_t above =
-        body_ > 0 && !rows_[body_ - 1].is_comment ? rows_[body_ - 1].cells : 0;
+  static bool has_spaced_thousands(const sample_row& row) {
+    std::string_view rest = row.text;
+    for (auto last = take_word(rest), word = last; !word.empty(); last = word) {
+      word = take_word(rest);
+      if (word.find(',') == 3 && is_numeric(text_of(last, " ", word))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// In the row above the data, unless that is a comment.
+  [[nodiscard]] std::size_t cells_above() const {
+    return body_ > 0 && !rows_[body_ - 1].is_comment ? rows_[body_ - 1].cells : 0;
+  }
+
+  /// Where the commas or spaces may lie within numbers, the separator that leaves those whole: a
+  /// tab for 1,05 or 1 234,5, and a space for "Oslo 1,200". Otherwise 0.
+  [[nodiscard]] char other_separator() const {
     if ((separator != ',' && separator != ' ') || (separator == ',' && has_words_above(body_)) ||
-        width < 2 || any([](std::string_view text) { return !is_numeric(text); })) {
-      return false;
+        width < 2) {
+      return '\0';
+    }
+    const auto ends_in_fraction = [&](const sample_row& row) {
+      const std::string_view last = row.text.substr(row.text.rfind(' ') + 1);
+      return is_numeric(last) && last.find(',') < last.size() &&
+             (cells_above() == 1 || may_group(last, ',') || has_spaced_thousands(row));
+    };
+    if (!std::ranges::all_of(data_, is_numeric, &sample_row::text)) {
+      return separator == ',' && width == 2 && std::ranges::all_of(data_, ends_in_fraction) ? ' '
+                                                                                            : '\0';
     }
     // Of 64 groups of three digits, one would start with 0.
     const bool is_short = data_.size() < 64;
-    return above == 1 || any([&](std::string_view text) {
-             const std::size_t cut = text.rfind(separator);
-             const std::string_view last = text.substr(cut + 1);
-             return cut == std::string_view::npos ||
-                    (last.size() > 1 && last[0] == '0' && is_digit(last[1])) ||
-                    last.find(',') != std::string_view::npos ||
-                    (is_short && (text.find('.') != std::string_view::npos || text[1] == ' '));
-           });
+    const auto is_one_number = [&](std::string_view text) {
+      const std::size_t cut = text.rfind(separator);
+      const std::string_view last = text.substr(cut + 1);
+      return cut == std::string_view::npos ||
+             (last.size() > 1 && last[0] == '0' && is_digit(last[1])) ||
+             last.find(',') != std::string_view::npos ||
+             (is_short && (text.find('.') != std::string_view::npos || text[1] == ' '));
+    };
+    return cells_above() == 1 || std::ranges::any_of(data_, is_one_number, &sample_row::text)
+               ? '\t'
+               : '\0';
   }
 
   /// A row is a point if it has a number, or has words only where the data has, as "Oslo,," does.

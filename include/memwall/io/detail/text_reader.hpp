@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <memwall/io/detail/column_choice.hpp>
 #include <memwall/io/detail/decimal_mark.hpp>
-#include <memwall/io/detail/faults.hpp>
 #include <memwall/io/detail/input.hpp>
 #include <memwall/io/detail/margins.hpp>
 #include <memwall/io/detail/numbers.hpp>
@@ -33,17 +32,17 @@ class text_reader {
     rows_ = {found.separator, found.line};
     skipped_ = found.skipped;
     std::ranges::sort(skipped_);
-    has_row_ = rows_.advance(in);
+    if (!rows_.advance(in)) {
+      in.refuse("it has no rows of numbers");
+    }
     layout_ = {.width = found.width == 0 ? rows_.row().width() : found.width,
                .separator = found.separator,
                .header_line = found.has_header ? rows_.line() : 0};
-    if (!has_row_) {
-      in.refuse("it has no rows of numbers");
-    }
     if (found.has_header) {
       names_.resize(layout_.width - std::min(rows_.row().width(), layout_.width));
       for (const auto cell : rows_.row().cells().first(layout_.width - names_.size())) {
         names_.push_back(unescaped(cell));
+        has_digits_for_name_ = has_digits_for_name_ || whole_number(cell);
       }
     }
     chosen_ = choose_columns(in, layout_.width, names_, options, open_);
@@ -62,6 +61,9 @@ class text_reader {
       in.refuse("it has no rows of numbers");
     }
     layout_.first_line = rows_.line();
+    const auto cells = rows_.row().cells();
+    label_ = static_cast<std::size_t>(std::ranges::find_if_not(cells, is_numeric) - cells.begin());
+    label_ = label_ < std::min(cells.size(), layout_.width) ? label_ : 0;
   }
 
   table read(input& in, std::size_t most_rows) {
@@ -116,26 +118,16 @@ class text_reader {
       return;
     }
     for (std::size_t at = 0; at < values.size(); ++at) {
-      const std::string_view cell = cells[chosen_[at]];
-      const number read = parse_number(cell);
-      const bool is_usual =
-          read.state == number_state::finite && mark_.accepts(cell, read.mark, at);
-      values[at] = is_usual ? read.value : unusual_value(in, at, read);
+      const number read = mark_.read(cells[chosen_[at]], at, [&] { return quoted(chosen_[at]); });
+      values[at] = read.state == number_state::finite ? read.value : 0;
+      if (read.state != number_state::finite) {
+        add_fault(in, chosen_[at]);
+      }
     }
     if (!as_is_) {
       watch(values);
     }
     advance(in);
-  }
-
-  [[gnu::noinline]] double unusual_value(const input& in, std::size_t at, number read) {
-    const std::size_t col = chosen_[at];
-    read = mark_.reread(rows_.row().cells()[col], read, at, [&] { return quoted(col); });
-    if (read.state != number_state::finite) {
-      add_fault(in, col);
-      return 0;
-    }
-    return read.value;
   }
 
   /// While a mark is in doubt, sums are also looked for as if it grouped thousands. That is given
@@ -146,13 +138,14 @@ class text_reader {
       if (!in_thousands_) {
         in_thousands_ = margins_;
       }
-      const std::span<double> grouped = in_thousands_->add(values.size(), rows_.line(), cells[0]);
+      const std::span<double> grouped =
+          in_thousands_->add(values.size(), rows_.line(), cells[label_]);
       for (std::size_t at = 0; at < values.size(); ++at) {
-        grouped[at] = values[at] * (decimal_mark::may_group(cells[chosen_[at]], mark) ? 1000 : 1);
+        grouped[at] = values[at] * (may_group(cells[chosen_[at]], mark) ? 1000 : 1);
       }
-      are_fractions_ = count_ == sampled_rows && !mark_.is_unclear(count_, layout_.separator);
+      are_fractions_ = count_ == sampled_rows && !mark_.is_unclear(layout_.separator);
     }
-    std::ranges::copy(values, margins_.add(values.size(), rows_.line(), cells[0]).begin());
+    std::ranges::copy(values, margins_.add(values.size(), rows_.line(), cells[label_]).begin());
   }
 
   [[nodiscard]] std::string column(std::size_t col) const {
@@ -186,14 +179,12 @@ class text_reader {
     return quoted(col) + (row.cells()[col].empty() ? " is empty" : " is not a number");
   }
 
-  void add_fault(const input& in, std::size_t col) {
+  [[gnu::noinline]] void add_fault(const input& in, std::size_t col) {
     faults_.add(in, rows_.line(), col, [&] { return describe_fault(col); });
   }
 
   [[nodiscard]] std::string skipping(std::size_t col) const {
-    const std::string place = text_of(col + 1);
-    return (std::ranges::count(names_, place) == 0 ? "skip_columns=" : "skip_columns=place:") +
-           place;
+    return text_of(has_digits_for_name_ ? "skip_columns=place:" : "skip_columns=", col + 1);
   }
 
   /// Throws if anything is in doubt or at fault.
@@ -203,53 +194,48 @@ class text_reader {
       bytes += rows_.text().size();
       read_row(in, values);
     }
-    const omissions omitted = faults_.omit(
-        in, count_, chosen_.size(),
-        [&](const std::string& fault, std::size_t col) { open_.tell(fault, skipping(col)); },
-        [&](const std::string& fault, std::size_t line) {
-          open_.tell(fault, text_of("skip_rows=", line));
-        });
-    const bool is_grouped = mark_.is_unclear(count_ - omitted.lines.size(), layout_.separator);
+    const std::size_t lost = faults_.tell(in, open_, count_, chosen_.size(),
+                                          [&](std::size_t col) { return skipping(col); });
+    const bool is_grouped = mark_.is_unclear(layout_.separator);
     if (is_grouped) {
       mark_.ask(open_);
     }
     if (!as_is_) {
       doubt_margins(is_grouped && in_thousands_ && !are_fractions_ ? *in_thousands_ : margins_,
-                    omitted);
+                    lost + skipped_.size());
     }
-    open_.refuse_if_any(in);
+    if (!open_.empty()) {
+      open_.refuse(in);
+    }
   }
 
-  [[nodiscard]] bool numbers_rows(const margins& seen, std::size_t at, std::size_t gaps) const {
-    if (names_.empty()) {
-      return seen.counts_rows(at, 6, gaps);
-    }
-    const std::string name = lower_case(names_[chosen_[at]]);
-    const bool is_hinted = name.ends_with("id") || name.starts_with("row") || name == "#" ||
-                           name == "idx" || name == "no" || name == "no." || name == "nr";
-    return name == "id" || name == "index" || name.starts_with("unnamed: 0") ||
-           (name.empty() && chosen_[at] == 0) || seen.counts_rows(at, is_hinted ? 3 : 6, gaps);
-  }
-
-  void doubt_margins(margins& seen, omissions omitted) {
+  void doubt_margins(margins& seen, std::size_t gaps) {
     for (const std::size_t line : seen.summary_lines()) {
-      if (omitted.lines.insert(line).second) {
-        open_.ask(text_of("row ", line, " may hold the sums or means of the others"),
-                  text_of("skip_rows=", line), "as_is=true");
+      if (const std::string answer = text_of("skip_rows=", line); !open_.advises(answer)) {
+        open_.ask(text_of("row ", line, " may hold the sums or means of the others"), answer,
+                  "as_is=true");
+        ++gaps;
       }
     }
     places counters;
+    std::size_t kept = 0;
     for (std::size_t at = 0; at < chosen_.size() && !are_listed_; ++at) {
-      if (!omitted.columns.contains(chosen_[at]) &&
-          numbers_rows(seen, at, omitted.lines.size() + skipped_.size())) {
-        counters.push_back(chosen_[at]);
+      const std::size_t col = chosen_[at];
+      if (!faults_.empty() && open_.advises(skipping(col))) {
+        continue;
+      }
+      ++kept;
+      const std::string name = names_.empty() ? "" : names_[col];
+      if ((col == 0 && !names_.empty() && name.empty()) ||
+          seen.numbers_rows(at, name, static_cast<double>(gaps))) {
+        counters.push_back(col);
       }
     }
-    if (counters.size() > 3 || counters.size() + omitted.columns.size() == chosen_.size()) {
-      counters.clear();  // They are the data.
-    }
-    for (const std::size_t col : counters) {
-      open_.ask(column(col) + " may hold row numbers", skipping(col), "as_is=true");
+    // Many counters, or nothing but counters, are the data.
+    for (std::size_t at = 0;
+         at < counters.size() && counters.size() < std::min<std::size_t>(kept, 4); ++at) {
+      open_.ask(column(counters[at]) + " may hold row numbers", skipping(counters[at]),
+                "as_is=true");
     }
     if (!are_listed_ && seen.ends_with_sums()) {
       open_.ask(column(chosen_.back()) + " may hold sums", skipping(chosen_.back()), "as_is=true");
@@ -258,10 +244,12 @@ class text_reader {
 
   decimal_mark mark_{std::nullopt, 0};
   bool as_is_;
+  bool has_digits_for_name_ = false;
   bool are_listed_ = false;  ///< Whether the columns were asked for one by one.
   bool has_row_ = true;      ///< Whether `rows_` is at a row that has not been read.
   text_rows rows_{',', 1};
   table_layout layout_;
+  std::size_t label_ = 0;  ///< The first column of text, or else the first.
   std::size_t count_ = 0;  ///< Rows so far.
   std::vector<std::size_t> skipped_;
   std::vector<std::string> names_;

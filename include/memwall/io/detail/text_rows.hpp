@@ -50,7 +50,7 @@ inline text_sample open_text(input& in, std::size_t skipped) {
   if (in.peek(usual_bytes).find('\0') != std::string_view::npos) {
     in.refuse("it holds a NUL byte, and is no known array; if it is text, save it as UTF-8");
   }
-  if (lower_case(in.window().substr(0, 15)).find("%matrixmarket") != std::string::npos) {
+  if (lower_case(in.window().substr(0, 256)).find("%matrixmarket matrix") != std::string::npos) {
     in.refuse("it is a Matrix Market file, which is not read; save it as .npy or CSV");
   }
   while (!in.is_drained() && in.window().size() <= max_row_bytes && lines() < least_lines) {
