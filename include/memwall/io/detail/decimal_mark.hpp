@@ -27,18 +27,23 @@ class decimal_mark {
     return !points_.empty() && known_ != '.' ? '.' : comma;
   }
 
-  /// Reads a cell of column `at`. `place()` describes it.
-  [[gnu::always_inline]] number read(std::string_view cell, std::size_t at, const auto& place) {
+  /// Reads a cell of column `at`, which `place()` describes. One that is no finite number is 0,
+  /// after `on_fault()`.
+  [[gnu::always_inline]] double read(std::string_view cell, std::size_t at, const auto& place,
+                                     const auto& on_fault) {
     const number plain = parse_number(cell);
-    if (plain.state != number_state::finite) {
-      return reread(cell, plain);
+    if (plain.state != number_state::finite || (plain.mark != '\0' && plain.mark != known_ &&
+                                                (is_given_ || !may_group(cell, plain.mark)))) {
+      const number read = reread(cell);
+      if (read.state == number_state::finite) {
+        return read.value;
+      }
+      on_fault();
+      return 0;
     }
     if (plain.mark == '\0') {
-      columns_[at].largest_whole = std::max(columns_[at].largest_whole, std::abs(plain.value));
+      columns_[at].largest_whole = std::max(std::abs(plain.value), columns_[at].largest_whole);
     } else if (plain.mark != known_) {
-      if (is_given_ || !may_group(cell, plain.mark)) {
-        return reread(cell, plain);
-      }
       // 1.125 beside 3 is how a program writes fractions, but 1.200 beside 3 is not.
       const double least = plain.mark == '.' && cell.back() != '0' ? 10 : 0;
       columns_[at].telling_whole = std::min(columns_[at].telling_whole, least);
@@ -46,7 +51,7 @@ class decimal_mark {
         first = place();
       }
     }
-    return plain;
+    return plain.value;
   }
 
   /// Whether the doubt is worth a question. Where the mark is the usual one, which is a comma only
@@ -73,10 +78,11 @@ class decimal_mark {
   };
 
   /// A cell that shows the file's mark, or has groups of thousands, or is no number.
-  [[gnu::noinline]] number reread(std::string_view cell, number read) {
+  [[gnu::noinline]] number reread(std::string_view cell) {
     if (is_given_) {
       return parse_grouped(cell, known_);
     }
+    number read = parse_number(cell);
     for (const char mark : {'.', ','}) {
       if (read.state == number_state::not_a_number) {
         read = parse_grouped(cell, mark);

@@ -6,10 +6,10 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <functional>
 #include <memwall/io/detail/cells.hpp>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -84,9 +84,10 @@ inline std::optional<double> luck_of(double value, double target, double slack,
 
 /// How well a row matches the sums or means of the others.
 struct match {
-  double luck = 0;      ///< A column that is neither makes it 16 times as likely a point.
+  double luck = 0;      ///< A column that is neither makes it 32 times as likely a point.
   double sum_luck = 0;  ///< Of the columns that are sums.
   int sums = 0;
+  int means = 0;
   int misses = 0;
 
   /// Each of the `count` terms may have been rounded, and so may the result.
@@ -97,9 +98,10 @@ struct match {
     const auto sum = luck_of(value, others.sum, slack, others, count, last);
     const auto mean =
         luck_of(value, others.sum / count, 0.6 * std::min(unit, 1.0), others, count, last);
-    luck += std::min(sum.value_or(4), mean.value_or(4));
+    luck += std::min(sum.value_or(5), mean.value_or(5));
     sum_luck += sum.value_or(0);
     sums += sum ? 1 : 0;
+    means += mean ? 1 : 0;
     misses += sum || mean ? 0 : 1;
   }
 };
@@ -111,7 +113,9 @@ class margins {
     row& oldest = tail_[oldest_];
     oldest_ = oldest_ + 1 == tail_.size() ? 0 : oldest_ + 1;
     settle(oldest, false);
-    oldest.values.resize(width);
+    if (oldest.values.empty()) {
+      oldest.values.resize(width);
+    }
     oldest.line = line;
     const bool is_number = !label.empty() && label[0] > ' ' && label[0] <= '9';
     oldest.label_size = is_number ? 0 : label.size() + 1;
@@ -156,12 +160,14 @@ class margins {
 
   /// Whether the last column sums the others, as it does in a cross table with margins.
   [[nodiscard]] bool ends_with_sums() const {
-    if (found_.empty() || columns_.size() < 3) {
-      return false;
-    }
-    const double rest = std::transform_reduce(columns_.begin(), columns_.end() - 1, 0.0,
-                                              std::plus{}, std::mem_fn(&column_summary::sum));
-    return std::abs(rest - columns_.back().sum) < 1e-9 * std::abs(rest);
+    const auto ends_with_sum = [](const auto& values) {
+      const double sum = std::accumulate(values.begin(), values.end() - 1, 0.0);
+      return std::abs(sum - values.back()) < 1e-9 * std::abs(sum);
+    };
+    // In a longer table the first row is not asked, as it may be a header that was not found.
+    return !found_.empty() && columns_.size() > 2 &&
+           ends_with_sum(columns_ | std::views::transform(&column_summary::sum)) &&
+           ends_with_sum(rows_ > 2 ? last_ : first_.values);
   }
 
  private:
@@ -178,6 +184,7 @@ class margins {
     }
     if (rows_ == 0) {
       first_ = next;
+      columns_.resize(next.values.size());
     } else if ((is_at_end || next.is_named) && rows_ > 1 && sums_up(next, is_at_end)) {
       found_.push_back(next.line);
       return;
@@ -185,7 +192,6 @@ class margins {
       labels_differ_ = labels_differ_ || (rows_ > 1 && next.label_size != label_size_);
       label_size_ = next.label_size;
       are_names_data_ = are_names_data_ || next.is_named;
-      columns_.resize(next.values.size());
       const double* value = next.values.data();
       const double* last = last_.data();
       for (column_summary& column : columns_) {
@@ -220,15 +226,18 @@ class margins {
     }
     if (tried.is_named && !are_names_data_ &&
         (!found_.empty() || (found.sums > 0 && 2 * found.sums >= found.misses) ||
-         (is_at_end && found.misses == 0))) {
+         (is_at_end && found.means > 0 && found.misses == 0))) {
       return true;
     }
-    // Sums are likelier in several columns, under a label, and most if that alone has its length.
+    // Sums are likelier in several columns, in a first or last row with a label, and most if that
+    // label alone has its length.
+    const bool is_at_edge = is_first || &tried == &tail_[(oldest_ + 2) % tail_.size()];
     const bool stands_out = !labels_differ_ && (is_first || first_.label_size == label_size_) &&
                             tried.label_size != label_size_;
-    return found.luck < -8 || (found.misses == 0 &&
-                               ((found.sums > 1 && found.sum_luck < -6) ||
-                                (tried.label_size > 0 && found.sum_luck < (stands_out ? 0 : -4))));
+    const bool is_likely = (found.sums > 1 && found.sum_luck < -6) ||
+                           (is_at_edge && tried.label_size > 0 && found.sum_luck < -4) ||
+                           (stands_out && found.sum_luck < 0);
+    return found.luck < -8 || (found.misses == 0 && is_likely);
   }
 
   std::array<row, 3> tail_;  ///< The latest rows, which are not yet settled.

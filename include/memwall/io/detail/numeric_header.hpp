@@ -45,11 +45,12 @@ struct number_series {
            }) == values.end();
   }
 
+  [[nodiscard]] bool is_whole() const { return wholes.count() == values.size(); }
+  [[nodiscard]] bool starts_at_0() const { return is_whole() && values[0] == 0; }
   [[nodiscard]] bool is_small() const { return std::ranges::max(values) < 10; }
 
   [[nodiscard]] bool is_years() const {
-    return wholes.count() == values.size() && std::ranges::min(values) >= 1800 &&
-           std::ranges::max(values) <= 2100;
+    return is_whole() && std::ranges::min(values) >= 1800 && std::ranges::max(values) <= 2100;
   }
 };
 
@@ -85,8 +86,7 @@ inline bool is_unlike_points(std::span<const sample_row> rows, char separator, b
   }
   const number_series top{rows[0], rows[0], separator};
   const std::size_t count = top.values.size();
-  const bool is_whole = top.wholes.count() == count;
-  if ((as_is && (!is_whole || count == 1)) ||
+  if ((as_is && (!top.is_whole() || count == 1)) ||
       !std::ranges::all_of(top.values, memwall::detail::is_finite) ||
       std::set(top.values.begin(), top.values.end()).size() < count) {
     return false;
@@ -104,23 +104,23 @@ inline bool is_unlike_points(std::span<const sample_row> rows, char separator, b
   const bool is_long = below.size() >= 10;
   const bool is_respelt = 2 * found.respelt > count;
   const bool has_corner = rows[0].kinds[0] == ' ';
-  const bool starts_at_0 = is_whole && top.values[0] == 0;
   if (count == 1) {
-    return (starts_at_0 || top.is_years()) &&
+    return (top.starts_at_0() || top.is_years()) &&
            (has_corner || (is_long && !std::ranges::is_sorted(below, {}, &number_series::values) &&
                            std::ranges::none_of(below, [](auto& row) { return row.wholes[0]; })));
   }
   const bool is_even = is_rare(&number_series::is_even, 2);
   const double step = top.values[1] - top.values[0];
-  const bool are_places = starts_at_0 && step == 1 &&
+  const bool are_places = top.starts_at_0() && step == 1 &&
                           (is_even || is_respelt || rows[0].width() < rows[1].width() ||
                            (below.size() >= 3 && is_rare(&number_series::is_small, 20)));
   const bool are_names = has_corner || are_places || is_rare(&number_series::is_years, 2) ||
                          (count >= 5 && is_even) ||
                          (count >= 8 && is_long && is_rare(&number_series::is_ordered, 200));
   // Three small numbers are often evenly spaced by chance.
-  const bool is_spaced = is_even && (count > 3 || !is_long || is_respelt ||
-                                     (is_whole && (std::abs(step) >= 10 || top.values[0] == step)));
+  const bool is_spaced =
+      is_even && (count > 3 || !is_long ||
+                  (top.is_whole() && (std::abs(step) >= 10 || top.values[0] == step)));
   const std::array signs{top.is_ordered(), is_spaced,        is_respelt,
                          found.is_outside, found.is_tenfold, is_long};
   return (top.is_ordered() && are_names) || std::ranges::count(signs, true) >= 3;

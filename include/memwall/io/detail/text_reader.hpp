@@ -118,11 +118,8 @@ class text_reader {
       return;
     }
     for (std::size_t at = 0; at < values.size(); ++at) {
-      const number read = mark_.read(cells[chosen_[at]], at, [&] { return quoted(chosen_[at]); });
-      values[at] = read.state == number_state::finite ? read.value : 0;
-      if (read.state != number_state::finite) {
-        add_fault(in, chosen_[at]);
-      }
+      const auto place = [this, at] { return quoted(chosen_[at]); };
+      values[at] = mark_.read(cells[chosen_[at]], at, place, [&] { add_fault(in, chosen_[at]); });
     }
     if (!as_is_) {
       watch(values);
