@@ -87,7 +87,8 @@ void add_flags(CLI::App& app, flags& given, bool takes_model) {
       ->transform([](const std::string& path) { return path == "-" ? "/dev/stdin" : path; })
       ->check(examples::not_empty());
   const flag_group add{app, "Options"};
-  add.count("--threads", given.threads, "0 takes every processor")->check(CLI::Range(0, 4096));
+  add.count("--threads", given.threads, "0 takes every processor that it may use")
+      ->check(CLI::Range(0, 4096));
   add.flag("--progress", given.progress, "Show progress even if standard error is no terminal");
   add.flag("--json", given.json, "Print one JSON object");
   add.flag("--by-place", given.by_place, "Do not match columns to saved centroids by their names");

@@ -39,7 +39,11 @@ struct guarded_folder {
   [[nodiscard]] std::string objection(int stream, const std::string& input,
                                       const std::string& output) const {
     const memwall::detail::descriptor usual{fcntl(stream, F_DUPFD_CLOEXEC, 3)};
-    dup2(memwall::detail::descriptor{open(file.c_str(), O_RDWR | O_CLOEXEC)}.number(), stream);
+    const memwall::detail::descriptor opened{open(file.c_str(), O_RDWR | O_CLOEXEC)};
+    if (!usual.is_open() || !opened.is_open()) {
+      return "(it cannot be redirected)";
+    }
+    dup2(opened.number(), stream);
     std::string message = objection({{"the input", input}}, {{"--out", output}});
     dup2(usual.number(), stream);
     return message;
@@ -98,7 +102,8 @@ TEST_CASE_METHOD(guarded_folder,
     examples::progress_line watcher{false};
     std::string steps;
     while (watcher({"steps", steps.size(), 9}) && steps.size() < 9) {
-      if ((steps += '.').size() == 3) {
+      steps += '.';
+      if (steps.size() == 3) {
         static_cast<void>(std::raise(signal));
         static_cast<void>(std::raise(signal));  // As `timeout` does.
       }

@@ -187,7 +187,7 @@ TEST_CASE("a column of row numbers is asked about") {
     CHECK(readings(text)[0] == rows{{5}, {3}, {8}, {1}, {1}, {9}});
   }
   CHECK(table_in("index,x\n1.33,5\n1.52,3\n").cols == 2);
-  CHECK(table_in("x,y\n1,5\n2,3\n3,8\n4,1\n5,1\n6,9").cols == 2);
+  CHECK(table_in("x,y,z\n1,1,5\n2,2,3\n3,3,8\n4,4,1\n5,5,1\n6,6,9").cols == 3);
   CHECK(table_in("id,x\n1,5\n", {.columns = {"id", "x"}}).cols == 2);
 }
 

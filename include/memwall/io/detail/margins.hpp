@@ -153,9 +153,9 @@ class margins {
       return false;
     }
     const double second = columns_[at].low;
+    const bool is_axis = key == "x" || key == "y" || key == "z";
     return key.ends_with("id") || key.starts_with("row") || std::ranges::count(counters, key) > 0 ||
-           (rows >= 6 && columns_[at].steps >= 4 && name != "x" && second >= 0 &&
-            second <= 2 + gaps);
+           (rows >= 6 && columns_[at].steps >= 4 && !is_axis && second >= 0 && second <= 2 + gaps);
   }
 
   /// Whether the last column sums the others, as it does in a cross table with margins.
