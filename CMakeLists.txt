@@ -14,6 +14,30 @@ target_include_directories(memwall INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_
 find_package(Threads REQUIRED)
 target_link_libraries(memwall INTERFACE Threads::Threads)
 
+# memwall::compiled is built in the user's project, with the user's flags, and only if it is linked.
+# It holds what <memwall/src.hpp> does, in one object for each folder, so that cores share the work.
+file(CONFIGURE OUTPUT memwall-compiled.cmake @ONLY CONTENT [[
+function(memwall_add_compiled include_dir)
+  file(GLOB_RECURSE definitions CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/memwall/*.ipp)
+  set(folders ${definitions})
+  list(TRANSFORM folders REPLACE "^memwall/([^/]+)/.*" "\\1")
+  list(REMOVE_DUPLICATES folders)
+  add_library(memwall_compiled STATIC EXCLUDE_FROM_ALL)
+  add_library(memwall::compiled ALIAS memwall_compiled)
+  foreach(folder ${folders})
+    set(own ${definitions})
+    list(FILTER own INCLUDE REGEX "^memwall/${folder}/")
+    list(JOIN own ">\n#include <" own)
+    file(CONFIGURE OUTPUT memwall_compiled/${folder}.cpp CONTENT "#include <${own}>\n")
+    target_sources(memwall_compiled PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/memwall_compiled/${folder}.cpp)
+  endforeach()
+  target_link_libraries(memwall_compiled PUBLIC memwall::memwall)
+  target_compile_definitions(memwall_compiled PUBLIC MEMWALL_SEPARATE_COMPILATION)
+  set_target_properties(memwall_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endfunction()
+]])
+include(${PROJECT_BINARY_DIR}/memwall-compiled.cmake)
+
 # ---- Installing. Every path is relative, so the installed tree can be moved.
 
 if(MEMWALL_INSTALL)
@@ -31,10 +55,16 @@ if(MEMWALL_INSTALL)
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/memwall-targets.cmake")
+if(CMAKE_CXX_COMPILER_LOADED AND NOT TARGET memwall::compiled)
+  include("${CMAKE_CURRENT_LIST_DIR}/memwall-compiled.cmake")
+  get_target_property(memwall_include_dir memwall::memwall INTERFACE_INCLUDE_DIRECTORIES)
+  memwall_add_compiled("${memwall_include_dir}")
+endif()
 ]])
   write_basic_package_version_file(memwall-config-version.cmake
     COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
   install(FILES ${PROJECT_BINARY_DIR}/memwall-config.cmake
+                ${PROJECT_BINARY_DIR}/memwall-compiled.cmake
                 ${PROJECT_BINARY_DIR}/memwall-config-version.cmake DESTINATION ${config_dir})
 
   file(RELATIVE_PATH pkgconfig_to_include
@@ -52,6 +82,7 @@ Libs: -pthread
 endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)
+  memwall_add_compiled(${PROJECT_SOURCE_DIR}/include)
   return()
 endif()
 
@@ -110,6 +141,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wsh
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
   add_compile_options(-O2)  # What users build with: no -march, and assertions on.
 endif()
+
+memwall_add_compiled(${PROJECT_SOURCE_DIR}/include)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 if(MEMWALL_MPI STREQUAL "AUTO")

@@ -4,7 +4,7 @@ add_library(example_datasets STATIC
   datasets/generated.cpp datasets/image_classes.cpp datasets/images.cpp datasets/input_file.cpp
   datasets/wordnet_database.cpp datasets/wordnet_sets.cpp)
 target_include_directories(example_datasets PUBLIC .)
-target_link_libraries(example_datasets PUBLIC memwall::memwall fmt::fmt PRIVATE ZLIB::ZLIB)
+target_link_libraries(example_datasets PUBLIC memwall::compiled fmt::fmt PRIVATE ZLIB::ZLIB)
 memwall_compile_as_one(example_datasets)
 
 function(add_program name)
@@ -17,7 +17,7 @@ endfunction()
 foreach(page quick_start hardware wht formulas kmeans pim files pebbling adjoints hashing nn batching
              sampling dram)
   add_executable(manual_${page} manual/${page}.cpp)
-  target_link_libraries(manual_${page} PRIVATE memwall::memwall)
+  target_link_libraries(manual_${page} PRIVATE memwall::compiled)
   target_compile_options(manual_${page} PRIVATE -O0)  # Quicker, and it tests such builds.
 endforeach()
 

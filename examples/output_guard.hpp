@@ -9,8 +9,8 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
-#include <memwall/core/detail/archive.hpp>
-#include <memwall/core/detail/whole_file.hpp>
+#include <memwall/core/error.hpp>
+#include <memwall/core/process.hpp>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -74,13 +74,12 @@ inline void try_output(const named_path& output) {
   if (::access(output.path.c_str(), W_OK) != 0 && errno != ENOENT) {
     refuse_output(output, std::generic_category().message(errno));
   }
-  const memwall::detail::draft_file trial{output.flag, output.path};
+  memwall::check_writable(output.flag, output.path);
 }
 
 inline bool holds_other_than_archive(const std::string& path) {
-  std::string start(memwall::detail::archive_magic.size(), '\0');
-  return std::ifstream{path}.read(start.data(), std::ssize(start)).gcount() > 0 &&
-         start != memwall::detail::archive_magic;
+  std::error_code absent;
+  return std::filesystem::file_size(path, absent) > 0 && !absent && !memwall::is_saved_file(path);
 }
 
 /// Refuses `output` if it would write over `other`. Two streams may share a file.
@@ -122,7 +121,7 @@ inline void guard_outputs(const std::vector<named_path>& inputs, std::vector<nam
 /// A file is replaced whole or not at all.
 inline void write_output(const named_path& output, std::string_view text) {
   if (!is_stream(output.path)) {
-    memwall::detail::replace_file(output.flag, output.path, text);
+    memwall::replace_file(output.flag, output.path, text);
   } else if (is_standard_output(output.path)
                  ? std::fwrite(text.data(), 1, text.size(), stdout) != text.size()
                  : !(std::ofstream{output.path, std::ios::app} << text << std::flush)) {

@@ -13,11 +13,12 @@ add_dependencies(tests library_tests)
 
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE .)
-target_link_libraries(test_support INTERFACE memwall::memwall Eigen3::Eigen)
+target_link_libraries(test_support INTERFACE memwall::compiled Eigen3::Eigen)
 target_compile_definitions(test_support INTERFACE
-  MEMWALL_CATCH_MAJOR=${Catch2_VERSION_MAJOR} MEMWALL_DETAIL_LOWERED_512 EIGEN_DONT_PARALLELIZE)
+  MEMWALL_CATCH_MAJOR=${Catch2_VERSION_MAJOR} EIGEN_DONT_PARALLELIZE)
 # The lowered kernels pass 512-bit vectors without AVX-512, but only to functions inlined in them.
-target_compile_options(test_support INTERFACE -Wno-psabi)
+target_compile_definitions(memwall_compiled PUBLIC MEMWALL_DETAIL_LOWERED_512)
+target_compile_options(memwall_compiled PUBLIC -Wno-psabi)
 if(Catch2_VERSION_MAJOR LESS 3)
   add_library(catch_main OBJECT support/catch_main.cpp)
   target_compile_options(catch_main PRIVATE -O0)
@@ -150,6 +151,7 @@ add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DINCLUDE=${PROJECT_SOURCE_DIR}/
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
      ${PROJECT_SOURCE_DIR}/include/*.hpp)
+list(REMOVE_ITEM headers memwall/src.hpp)
 set(optional_libraries MPI::MPI_CXX benchmark::benchmark)
 if(NOT TARGET MPI::MPI_CXX OR NOT benchmark_FOUND)
   list(FILTER headers EXCLUDE REGEX "^memwall/(mpi|benchmark)")

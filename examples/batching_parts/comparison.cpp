@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <memwall/core/detail/parallel_blocks.hpp>
 #include <memwall/core/execution.hpp>
+#include <memwall/hardware/detail/parallel_blocks.hpp>
 #include <ranges>
 
 #include "interruption.hpp"

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memwall/core.hpp>
-#include <memwall/core/detail/descriptor.hpp>
+#include <memwall/core/detail/system/files.hpp>
 #include <memwall/hardware/presets.hpp>
 #include <string>
 #include <system_error>

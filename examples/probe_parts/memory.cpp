@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memwall/core.hpp>
 #include <memwall/core/detail/aligned_vector.hpp>
-#include <memwall/core/detail/huge_pages.hpp>
+#include <memwall/core/detail/system/huge_pages.hpp>
 #include <memwall/hardware/detect_host.hpp>
 #include <utility>
 #include <vector>

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <memwall/core/detail/resources.hpp>
+#include <memwall/core/process.hpp>
 #include <memwall/hashing.hpp>
 #include <stdexcept>
 
@@ -59,7 +59,7 @@ void check_size(const flags& given, const memwall::io::sparse_samples& set) {
     size += static_cast<double>(rows) *
             ((padded(given.hidden[at] + 1) * weight_bytes) + tables_of_a_label);
   }
-  const auto memory = static_cast<double>(memwall::detail::memory_limit());
+  const auto memory = static_cast<double>(memwall::memory_limit());
   if (size > memory) {
     throw std::runtime_error{
         fmt::format("{}: a network for {} features and {} labels needs {:.1f} GB, and the memory "

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/batching/batch.hpp>
 #include <memwall/batching/batcher.hpp>
 #include <memwall/batching/entropy_size.hpp>
@@ -8,3 +10,5 @@
 #include <memwall/batching/samplers.hpp>
 #include <memwall/batching/size_policies.hpp>
 #include <memwall/batching/surprisal.hpp>
+
+#include <memwall/core/detail/restore_macros.inl>

@@ -2,6 +2,8 @@
 
 // For users of Google Benchmark. No other header includes it.
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <benchmark/benchmark.h>
 
 #include <cmath>
@@ -87,3 +89,5 @@ void set_counters(benchmark::State& state, const machine& host, const traffic& m
 }
 
 }  // namespace memwall
+
+#include <memwall/core/detail/restore_macros.inl>

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/hardware/cache_simulator.hpp>
+#include <memwall/hardware/context.hpp>
 #include <memwall/hardware/cost_model.hpp>
 #include <memwall/hardware/detect_host.hpp>
 #include <memwall/hardware/dram_cost.hpp>
@@ -15,3 +18,5 @@
 #include <memwall/hardware/presets.hpp>
 #include <memwall/hardware/run_argument.hpp>
 #include <memwall/hardware/traffic.hpp>
+
+#include <memwall/core/detail/restore_macros.inl>

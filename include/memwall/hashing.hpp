@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/hashing/any_hasher.hpp>
 #include <memwall/hashing/cross_polytope.hpp>
 #include <memwall/hashing/hasher.hpp>
@@ -10,3 +12,5 @@
 #include <memwall/hashing/simhash.hpp>
 #include <memwall/hashing/tables.hpp>
 #include <memwall/hashing/wta.hpp>
+
+#include <memwall/core/detail/restore_macros.inl>

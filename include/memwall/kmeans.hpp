@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/kmeans/approximate.hpp>
 #include <memwall/kmeans/assignment.hpp>
 #include <memwall/kmeans/empty_clusters.hpp>
@@ -15,3 +17,5 @@
 #include <memwall/kmeans/predict.hpp>
 #include <memwall/kmeans/result.hpp>
 #include <memwall/kmeans/seeding.hpp>
+
+#include <memwall/core/detail/restore_macros.inl>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/nn/activation.hpp>
 #include <memwall/nn/layers.hpp>
 #include <memwall/nn/load_options.hpp>
@@ -12,3 +14,5 @@
 #include <memwall/nn/rebuilds.hpp>
 #include <memwall/nn/samples.hpp>
 #include <memwall/nn/training.hpp>
+
+#include <memwall/core/detail/restore_macros.inl>

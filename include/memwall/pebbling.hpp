@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/pebbling/action.hpp>
 #include <memwall/pebbling/baselines.hpp>
 #include <memwall/pebbling/callbacks.hpp>
@@ -24,3 +26,5 @@
 #include <memwall/pebbling/schedule.hpp>
 #include <memwall/pebbling/store.hpp>
 #include <memwall/pebbling/verify.hpp>
+
+#include <memwall/core/detail/restore_macros.inl>

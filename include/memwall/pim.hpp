@@ -1,8 +1,12 @@
 #pragma once
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/pim/device.hpp>
 #include <memwall/pim/dpu_set.hpp>
 #include <memwall/pim/handles.hpp>
 #include <memwall/pim/program.hpp>
 #include <memwall/pim/tasklet.hpp>
 #include <memwall/pim/usage.hpp>
+
+#include <memwall/core/detail/restore_macros.inl>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/sampling/alias_table.hpp>
 #include <memwall/sampling/alphabets.hpp>
 #include <memwall/sampling/decayed_reservoir.hpp>
@@ -10,3 +12,5 @@
 #include <memwall/sampling/resizable_reservoir.hpp>
 #include <memwall/sampling/uniform_reservoir.hpp>
 #include <memwall/sampling/weighted_reservoir.hpp>
+
+#include <memwall/core/detail/restore_macros.inl>

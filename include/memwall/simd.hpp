@@ -2,6 +2,8 @@
 
 // The vector types and kernels of simd/ are private. This is the one thing that it publishes.
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/simd/dispatch.hpp>
 #include <string_view>
 
@@ -13,3 +15,5 @@ inline std::string_view instruction_set() noexcept {
 }
 
 }  // namespace memwall
+
+#include <memwall/core/detail/restore_macros.inl>

@@ -2,6 +2,8 @@
 
 // Transforms, rotations and sketches. Choosing formulas is in <memwall/wht_tuning.hpp>.
 
+#include <memwall/core/detail/hide_macros.inl>
+
 #include <memwall/wht/formula.hpp>
 #include <memwall/wht/length.hpp>
 #include <memwall/wht/options.hpp>
@@ -10,3 +12,5 @@
 #include <memwall/wht/signals.hpp>
 #include <memwall/wht/sketch.hpp>
 #include <memwall/wht/transform.hpp>
+
+#include <memwall/core/detail/restore_macros.inl>

@@ -5,11 +5,9 @@
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
-#include <memwall/core/detail/parallel_blocks.hpp>
 #include <memwall/core/execution.hpp>
 #include <memwall/core/observer.hpp>
 #include <set>
-#include <stdexcept>
 #include <thread>
 #include <vector>
 
@@ -25,34 +23,6 @@ static_assert(execution_policy<sequential> && execution_policy<const threads>);
 static_assert(execution_policy<thread_pool> && !execution_policy<int>);
 static_assert(observer<void (*)(progress)> && observer<bool (*)(const progress&)>);
 static_assert(!observer<int (*)(progress)> && !observer<void (*)()>);
-
-template <class Execution>
-void check_blocks(Execution& execution) {
-  const std::size_t workers = detail::worker_count(execution);
-  for (const std::size_t count : {0U, 1U, 7U, 8U, 1000U}) {
-    std::vector<int> visits(count);
-    std::vector<std::atomic<int>> inside(workers);
-    std::atomic<bool> shared_a_worker = false;
-    detail::parallel_blocks(execution, workers, count, 7, [&](detail::block part) {
-      if (++inside.at(part.worker) != 1) {
-        shared_a_worker = true;
-      }
-      for (std::size_t item = part.first; item < part.end(); ++item) {
-        ++visits.at(item);
-      }
-      --inside[part.worker];
-    });
-    CHECK(visits == std::vector<int>(count, 1));
-    CHECK(!shared_a_worker);
-  }
-  CHECK(refusal<std::out_of_range>([&] {
-          detail::parallel_blocks(execution, workers, 100, 1, [](detail::block part) {
-            if (part.first == 57) {
-              throw std::out_of_range{"block 57"};
-            }
-          });
-        }) == "block 57");
-}
 
 /// Whether so many tasks are under way at once, within a minute.
 bool all_meet(std::size_t count) {
@@ -78,16 +48,6 @@ bool holds_in_child(bool (*claim)()) {
 }
 
 }  // namespace
-
-TEST_CASE("every policy visits each item once, and brings an exception home") {
-  const sequential alone;
-  const threads three{3};
-  thread_pool pool{4};
-  check_blocks(alone);
-  check_blocks(three);
-  check_blocks(pool);
-  CHECK(pool.runs() > 0);
-}
 
 TEST_CASE("threads uses as many threads as it says") {
   CHECK(threads{3}.concurrency() == 3);

@@ -6,12 +6,13 @@
 #include <filesystem>
 #include <iterator>
 #include <memwall/core/detail/whole_file.hpp>
+#include <memwall/core/process.hpp>
 #include <string>
 
 #include "support/catch.hpp"
 
 using namespace support;
-using memwall::detail::replace_file;
+using memwall::replace_file;
 
 namespace {
 
@@ -72,6 +73,24 @@ TEST_CASE_METHOD(folder_with_file, "a save that runs out of room leaves the old 
   CHECK_THAT(message, says("saved cannot be written: File too large"));
   CHECK(content() == "old");
   CHECK(std::distance(fs::directory_iterator{folder}, {}) == 1);
+}
+
+TEST_CASE_METHOD(folder_with_file, "a trial of a path changes nothing, and says what is wrong") {
+  memwall::check_writable("--save", file);
+  memwall::check_writable("--save", (folder / "new").string());
+  CHECK(content() == "old");
+  CHECK(std::distance(fs::directory_iterator{folder}, {}) == 1);
+  const auto trial = [](const memwall::file_path& path) {
+    return refusal<memwall::file_error>([&] { memwall::check_writable("--save", path); });
+  };
+  CHECK_THAT(trial(folder), says("it is not a regular file"));
+  CHECK_THAT(trial(folder / "none" / "new"), says("No such file"));
+  CHECK_THAT(trial(file / "new"), says("Not a directory"));
+  CHECK_THAT(trial(""), says("No such file"));
+
+  CHECK(!memwall::is_saved_file(*fs::directory_iterator{folder}));
+  replace_file("save", file.u8string(), "\x89MEMWALL and more");
+  CHECK(memwall::is_saved_file(file.c_str()));
 }
 
 TEST_CASE_METHOD(folder_with_file, "a save follows links to a new file, and refuses a loop") {

@@ -2,7 +2,8 @@
 
 #include <concepts>
 #include <cstddef>
-#include <memwall/core/detail/thread_pool.hpp>
+#include <memwall/core/detail/config.hpp>
+#include <memwall/core/detail/function_ref.hpp>
 #include <memwall/core/error.hpp>
 
 namespace memwall {
@@ -39,19 +40,12 @@ struct threads {
   /// At most 4,096. 0 takes OMP_NUM_THREADS, or else each processor that the process may use.
   std::size_t count = 0;
 
-  [[nodiscard]] std::size_t concurrency() const {
-    detail::require_within("threads: count", count, 0, detail::most_threads);
-    return count == 0 ? detail::thread_pool::default_threads() : count;
-  }
-
-  void run(std::size_t tasks, const std::invocable<std::size_t> auto& task) const {
-    const auto call = [&task](std::size_t index) { task(index); };
-    detail::parallel_job job{[](const void* erased, std::size_t index) noexcept {
-                               (*static_cast<decltype(&call)>(erased))(index);
-                             },
-                             &call, tasks};
-    detail::thread_pool::run(job, concurrency());
-  }
+  [[nodiscard]] MEMWALL_DECL std::size_t concurrency() const;
+  MEMWALL_DECL void run(std::size_t tasks, detail::function_ref<void(std::size_t)> task) const;
 };
 
 }  // namespace memwall
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/core/detail/system/thread_pool.ipp>
+#endif

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <memwall/core/detail/resources.hpp>
+#include <memwall/core/detail/system/resources.hpp>
 #include <memwall/core/error.hpp>
 #include <memwall/hardware/machine.hpp>
 #include <memwall/hardware/presets.hpp>
@@ -98,7 +98,7 @@ inline machine read_host(const std::filesystem::path& root) {
 
   level memory = presets::ddr4_3200;
   memory.name = "DRAM";
-  memory.capacity = bytes{memory_limit(root.string())};
+  memory.capacity = bytes{memory_limit_under(root.string())};
   if (memory.capacity.count() == no_limit) {
     fail<file_error>("detect_host: ", (root / "proc/meminfo").string(),
                      " gives no MemTotal; describe this machine with make_machine");

@@ -11,6 +11,9 @@
 #include <type_traits>
 
 namespace memwall {
+
+class machine;
+
 namespace detail {
 
 /// Tests pass an instruction set, to run an algorithm at every width.
@@ -23,6 +26,8 @@ template <class Argument>
 using is_ledger = std::bool_constant<ledger<Argument>>;
 template <class Argument>
 using is_observer = std::bool_constant<observer<Argument>>;
+template <class Argument>
+using is_machine = std::is_same<std::remove_cvref_t<Argument>, machine>;
 template <class Argument>
 using is_isa = std::bool_constant<isa_override<Argument>>;
 

@@ -91,7 +91,7 @@ class inner_product_index {
     }
     check_finite("queries", queries);
     auto run = detail::context::from(optional...);
-    std::vector<detail::padded_matrix> copies(run.workers.size());
+    std::vector<detail::padded_matrix<float>> copies(run.workers.size());
     const auto fetch = [&](detail::block part) {
       copies[part.worker].reshape(part.size, dimensions());
       detail::copy_rows(queries.row_range(part.first, part.size), copies[part.worker]);

@@ -53,7 +53,7 @@ class centroid_buckets {
     worker on;
     scanner pass;
     best_lists best;
-    padded_matrix some;
+    padded_matrix<float> some;
     for (std::size_t first = 0; first < vectors.rows(); first += scanner::most_queries) {
       some.reshape(std::min(scanner::most_queries, vectors.rows() - first), dimensions_ + 1);
       copy_rows(vectors.row_range(first, some.rows()), some);

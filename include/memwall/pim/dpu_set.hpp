@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memwall/core/detail/parallel_blocks.hpp>
 #include <memwall/core/execution.hpp>
+#include <memwall/hardware/detail/parallel_blocks.hpp>
 #include <memwall/hardware/run_argument.hpp>
 #include <memwall/pim/detail/device_rules.hpp>
 #include <memwall/pim/detail/memory_bank.hpp>

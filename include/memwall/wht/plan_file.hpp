@@ -128,7 +128,7 @@ plan<T> load_plan(const std::filesystem::path& path) {
 /// If it fails, any old file is left whole.
 template <element T>
 void save_plan(const plan<T>& formulas, const std::filesystem::path& path) {
-  memwall::detail::replace_file("wht::save_plan", path, to_string(formulas));
+  memwall::detail::write_whole_file("wht::save_plan", path, to_string(formulas));
 }
 
 }  // namespace memwall::wht

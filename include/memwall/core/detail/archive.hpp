@@ -17,8 +17,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <memwall/core/detail/byte_order.hpp>
 #include <memwall/core/detail/checksum.hpp>
 #include <memwall/core/detail/numeric.hpp>
@@ -27,7 +25,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <vector>
 
 namespace memwall::detail {
@@ -102,8 +99,8 @@ class archive_writer {
 /// Calls `write(archive_writer&)` twice: to measure the content, and to write it. If it fails, any
 /// old file is left whole. `caller` starts the message.
 template <class Write>
-void save_archive(std::string_view caller, const std::filesystem::path& path,
-                  const archive_format& format, const Write& write) {
+void save_archive(std::string_view caller, const file_path& path, const archive_format& format,
+                  const Write& write) {
   archive_writer measured;
   write(measured);
   draft_file file{caller, path};
@@ -120,34 +117,27 @@ void save_archive(std::string_view caller, const std::filesystem::path& path,
 /// Every failure is a `file_error`.
 class archive_reader {
  public:
-  archive_reader(std::string_view caller, const std::filesystem::path& path,
-                 const archive_format& format)
-      : caller_{caller}, path_{path} {
-    std::error_code error;
-    const std::uintmax_t size = std::filesystem::file_size(path, error);
-    if (error) {
-      refuse_file(caller, path, "read", error.value());
-    }
-    file_.open(path, std::ios::binary);
-    check_header(format, size);
-    end_ = size - archive_checksum_bytes;
-    std::uint32_t checksum = crc32(chunk_);
-    for (std::uint64_t at = next_; at < end_; at += chunk_.size()) {
+  archive_reader(std::string_view caller, const file_path& path, const archive_format& format)
+      : size_{size_of(caller, path)}, file_{caller, path} {
+    const std::string_view header = read(std::min<std::uint64_t>(size_, archive_header_bytes));
+    check_header(header, format, size_);
+    std::uint32_t checksum = crc32(header);
+    for (std::uint64_t at = next_; at < end_; at += archive_chunk_bytes) {
       checksum = crc32(read(std::min<std::uint64_t>(end_ - at, archive_chunk_bytes)), checksum);
     }
     if (checksum != load_bytes<std::uint32_t>(read(archive_checksum_bytes), std::endian::little)) {
       refuse("is damaged: its checksum does not match");
     }
-    file_.seekg(archive_header_bytes);
+    file_.go_to(archive_header_bytes);
   }
 
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... cause) const {
-    fail<file_error>(caller_, ": ", path_.string(), " ", cause...);
+    file_.refuse(cause...);
   }
 
   [[nodiscard]] std::uint32_t version() const noexcept { return version_; }
-  [[nodiscard]] std::uint64_t size() const noexcept { return end_ + archive_checksum_bytes; }
+  [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
 
   /// Refuses `count` things of `size` bytes that the rest of the content could not hold.
   void expect(std::uint64_t count, std::uint64_t size) const {
@@ -203,16 +193,24 @@ class archive_reader {
   }
 
  private:
-  std::string_view read(std::size_t size) {
-    chunk_.resize(size);
-    if (!file_ || !file_.read(chunk_.data(), static_cast<std::streamsize>(size))) {
-      refuse_file(caller_, path_, "read", errno);
+  /// Before the file is opened, since a pipe would wait for its writer.
+  static std::uint64_t size_of(std::string_view caller, const file_path& path) {
+    const std::int64_t size = regular_file_size(path);
+    if (size < 0) {
+      refuse_file(caller, path, "read", errno);
     }
-    return chunk_;
+    return static_cast<std::uint64_t>(size);
   }
 
-  void check_header(const archive_format& format, std::uintmax_t size) {
-    const std::string_view header = read(std::min<std::uintmax_t>(size, archive_header_bytes));
+  std::string_view read(std::size_t size) {
+    const std::string_view bytes = file_.read(size);
+    if (bytes.size() < size) {
+      refuse("was cut short while it was read");
+    }
+    return bytes;
+  }
+
+  void check_header(std::string_view header, const archive_format& format, std::uint64_t size) {
     if (!header.starts_with(archive_label(format).substr(0, header.size()))) {
       refuse("is not a saved ", format.name);
     }
@@ -232,13 +230,11 @@ class archive_reader {
     }
   }
 
-  std::string caller_;
-  std::filesystem::path path_;
-  std::ifstream file_;
-  std::string chunk_;
+  std::uint64_t size_;
+  input_file file_;
   std::uint32_t version_ = 0;
   std::uint64_t next_ = archive_header_bytes;
-  std::uint64_t end_ = 0;
+  std::uint64_t end_ = size_ - archive_checksum_bytes;
 };
 
 }  // namespace memwall::detail

@@ -7,8 +7,9 @@
 
 namespace memwall::detail {
 
-/// Rows of floats, each padded to whole cache lines, so that a vector loop has no tail at any
+/// Rows that are each padded to whole cache lines, so that a vector loop has no tail at any
 /// width. A new matrix is zero throughout.
+template <class T>
 class padded_matrix {
  public:
   padded_matrix() = default;
@@ -18,7 +19,7 @@ class padded_matrix {
   void reshape(std::size_t rows, std::size_t cols) {
     rows_ = rows;
     cols_ = cols;
-    stride_ = round_up(cols, 64 / sizeof(float));
+    stride_ = round_up(cols, 64 / sizeof(T));
     if (values_.size() < rows * stride_) {
       values_.resize(rows * stride_);
     }
@@ -27,22 +28,23 @@ class padded_matrix {
   [[nodiscard]] std::size_t rows() const noexcept { return rows_; }
   [[nodiscard]] std::size_t cols() const noexcept { return cols_; }
   [[nodiscard]] std::size_t stride() const noexcept { return stride_; }
-  [[nodiscard]] std::size_t size_in_bytes() const noexcept { return rows_ * cols_ * sizeof(float); }
+  [[nodiscard]] std::size_t size_in_bytes() const noexcept { return rows_ * cols_ * sizeof(T); }
 
-  [[nodiscard]] float* row(std::size_t index) noexcept {
+  T* operator[](std::size_t row) noexcept { return values_.data() + (row * stride_); }
+  const T* operator[](std::size_t row) const noexcept { return values_.data() + (row * stride_); }
+
+  [[nodiscard]] T* row(std::size_t index) noexcept { return values_.data() + (index * stride_); }
+  [[nodiscard]] const T* row(std::size_t index) const noexcept {
     return values_.data() + (index * stride_);
   }
-  [[nodiscard]] const float* row(std::size_t index) const noexcept {
-    return values_.data() + (index * stride_);
-  }
 
-  [[nodiscard]] matrix_view<float> view() noexcept { return {row(0), rows_, cols_, stride_}; }
-  [[nodiscard]] matrix_view<const float> view() const noexcept {
+  [[nodiscard]] matrix_view<T> view() noexcept { return {row(0), rows_, cols_, stride_}; }
+  [[nodiscard]] matrix_view<const T> view() const noexcept {
     return {row(0), rows_, cols_, stride_};
   }
 
  private:
-  aligned_vector<float> values_;
+  aligned_vector<T> values_;
   std::size_t rows_ = 0;
   std::size_t cols_ = 0;
   std::size_t stride_ = 0;

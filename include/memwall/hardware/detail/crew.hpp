@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <functional>
-#include <memwall/core/detail/parallel_blocks.hpp>
+#include <memwall/hardware/detail/parallel_blocks.hpp>
 #include <memwall/hardware/run_argument.hpp>
 
 namespace memwall::detail {

@@ -173,7 +173,7 @@ class row_index {
 
   void rehash(worker& on, const vector_rows& vectors, std::span<const std::uint32_t> ids) {
     const std::size_t width = functions_.tables;
-    padded_matrix some;
+    padded_matrix<float> some;
     vectors.copy(on, ids, some);
     std::vector<std::uint32_t> codes(ids.size() * width);
     encode(on, functions_.hash, some.view(), {codes, width});

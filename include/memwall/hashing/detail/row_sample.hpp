@@ -89,7 +89,7 @@ class rows_in_front {
 
   vector_rows* vectors_;
   std::span<const std::uint32_t> moved_;
-  padded_matrix widened_;
+  padded_matrix<float> widened_;
 };
 
 }  // namespace memwall::hashing::detail

@@ -107,17 +107,17 @@ class scanner {
 
   std::span<const std::uint32_t> which_;
   std::size_t block_rows_ = 0;
-  padded_matrix queries_;
+  padded_matrix<float> queries_;
   simd::packed_factor packed_;
   std::vector<float> floors_;
   gathered_rows rows_;
-  padded_matrix scores_;
+  padded_matrix<float> scores_;
   std::vector<std::uint32_t> ids_;
   std::vector<std::uint32_t> everyone_;
 };
 
 /// Into the first columns of a matrix that is large enough.
-inline void copy_rows(matrix_view<const float> from, padded_matrix& into) {
+inline void copy_rows(matrix_view<const float> from, padded_matrix<float>& into) {
   for (std::size_t row = 0; row < from.rows(); ++row) {
     if (from.col_stride() == 1) {
       std::copy_n(&from(row, 0), from.cols(), into.row(row));

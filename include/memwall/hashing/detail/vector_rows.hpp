@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memwall/core/detail/aligned_vector.hpp>
-#include <memwall/core/detail/huge_pages.hpp>
 #include <memwall/core/detail/padded_matrix.hpp>
+#include <memwall/core/detail/system/huge_pages.hpp>
 #include <memwall/core/random_engine.hpp>
 #include <memwall/hashing/detail/context.hpp>
 #include <memwall/hashing/detail/kernels.hpp>
@@ -20,7 +20,7 @@ using memwall::detail::padded_matrix;
 /// Some rows as floats, wherever those lie.
 struct gathered_rows {
   std::vector<const float*> starts;
-  padded_matrix widened;
+  padded_matrix<float> widened;
 };
 
 struct storage_choice {
@@ -123,7 +123,7 @@ class vector_rows {
   }
 
   /// The rows `ids`, one after another.
-  void copy(worker& on, std::span<const std::uint32_t> ids, padded_matrix& into) const {
+  void copy(worker& on, std::span<const std::uint32_t> ids, padded_matrix<float>& into) const {
     on.add_reads(ids.size(), row_bytes());
     into.reshape(ids.size(), cols_);
     for (std::size_t at = 0; at < ids.size(); ++at) {

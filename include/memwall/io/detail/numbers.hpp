@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memwall/core/detail/numeric.hpp>
+#include <memwall/core/detail/system/parse_double.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,8 +46,8 @@ inline std::optional<std::size_t> whole_number(std::string_view text) {
   }
   cell.remove_prefix(cell.starts_with('+') && !cell.starts_with("+-") ? 1 : 0);
   number read{.mark = mark, .state = number_state::out_of_range};
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), read.value);
-  if (end != cell.data() + cell.size() || error == std::errc::invalid_argument) {
+  const std::errc error = memwall::detail::parse_double(cell, read.value);
+  if (error == std::errc::invalid_argument) {
     return {};
   }
   if (error == std::errc{}) {

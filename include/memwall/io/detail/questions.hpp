@@ -14,9 +14,7 @@ namespace memwall::io::detail {
 
 template <class... Parts>
 std::string text_of(const Parts&... parts) {
-  std::string text;
-  (memwall::detail::append_text(text, parts), ...);
-  return text;
+  return memwall::detail::join_text({parts...});
 }
 
 class questions {

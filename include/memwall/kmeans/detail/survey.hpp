@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <limits>
 #include <memwall/core/detail/numeric.hpp>
-#include <memwall/core/detail/resources.hpp>
+#include <memwall/core/detail/system/resources.hpp>
 #include <memwall/kmeans/detail/point_set.hpp>
 #include <memwall/kmeans/options.hpp>
 #include <span>
@@ -54,7 +54,7 @@ inline std::size_t default_budget(std::size_t data_bytes, std::uint64_t memory) 
 
 /// What may be used beyond `data_bytes` of points.
 inline std::size_t budget_for(const options& settings, std::size_t data_bytes) {
-  static const std::uint64_t memory = memwall::detail::memory_limit();
+  static const std::uint64_t memory = memwall::detail::memory_limit_under("");
   const std::size_t given = settings.memory_budget.count();
   return given > 0 ? given : default_budget(data_bytes, memory);
 }

@@ -115,7 +115,7 @@ class sharded_passes final : public nnd::shared_passes {
     });
   }
 
-  void pool(nnd::padded_matrix& values) {
+  void pool(nnd::padded_matrix<float>& values) {
     ranks_->sum({values.row(0), values.rows() * values.stride()});
   }
 
@@ -183,7 +183,7 @@ class sharded_passes final : public nnd::shared_passes {
   std::vector<double> peaks_;
   std::vector<double> parts_;
   std::vector<nnd::group> embedded_groups_;
-  nnd::padded_matrix embedded_;
+  nnd::padded_matrix<float> embedded_;
 };
 
 }  // namespace memwall::mpi::detail

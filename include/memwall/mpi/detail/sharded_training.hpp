@@ -29,7 +29,7 @@ struct own_negatives {
 /// An optimiser is known only by what it does, so the ranks compare a step of each.
 inline void require_same_optimiser(exchange& ranks, const nn::any_optimiser& optimiser) {
   constexpr std::size_t width = 16;
-  nnd::padded_matrix rows{2, width};
+  nnd::padded_matrix<float> rows{2, width};
   std::fill_n(rows.row(1), width, 0.5F);
   std::vector<float> state(optimiser.state_size(width));
   optimiser.at({1, 1})({rows.row(0), width}, {rows.row(1), width}, state);

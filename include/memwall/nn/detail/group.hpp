@@ -21,11 +21,11 @@ inline constexpr std::size_t shards = 16;
 
 /// What passes through one layer.
 struct layer_signals {
-  padded_matrix inputs;           ///< A sample to a row, and then a 1. Not for the features.
-  padded_matrix input_gradients;  ///< Of the same shape.
-  feature_batch sparse_inputs;    ///< For a sparse-input layer.
-  std::vector<link> active;       ///< For an LSH layer.
-  padded_matrix dense_gradient;   ///< For a dense layer: that of its weights.
+  padded_matrix<float> inputs;           ///< A sample to a row, and then a 1. Not for the features.
+  padded_matrix<float> input_gradients;  ///< Of the same shape.
+  feature_batch sparse_inputs;           ///< For a sparse-input layer.
+  std::vector<link> active;              ///< For an LSH layer.
+  padded_matrix<float> dense_gradient;   ///< For a dense layer: that of its weights.
   /// The gradient of the weights, as terms that point into the signals of the same group.
   std::array<std::vector<term>, shards> terms;
 

@@ -18,7 +18,8 @@ class layer_passes {
   layer_passes(const model& net, worker& on) : net_{&net}, on_{&on} {}
 
   /// Returns the inputs of the last layer.
-  const padded_matrix& forward(const sample_source& source, row_numbers rows, group& samples) {
+  const padded_matrix<float>& forward(const sample_source& source, row_numbers rows,
+                                      group& samples) {
     samples.layers.resize(net_->layers.size());
     source.features(rows, samples.layers.front().sparse_inputs);
     start_forward(samples);
@@ -37,12 +38,12 @@ class layer_passes {
     }
   }
 
-  const padded_matrix& finish_forward(group& samples) {
+  const padded_matrix<float>& finish_forward(group& samples) {
     const std::size_t rows = samples.layers.front().sparse_inputs.rows();
     for (std::size_t number = 0; number + 1 < net_->layers.size(); ++number) {
       const layer_state& layer = net_->layers[number];
       layer_signals& own = samples.layers[number];
-      padded_matrix& outputs = samples.layers[number + 1].inputs;
+      padded_matrix<float>& outputs = samples.layers[number + 1].inputs;
       outputs.reshape(rows, layer.shape.width + 1);
       if (layer.shape.kind == layer_kind::dense) {
         forward_dense(layer, own, outputs);
@@ -72,7 +73,7 @@ class layer_passes {
     while (number-- > 0) {
       const layer_state& layer = net_->layers[number];
       layer_signals& own = samples.layers[number];
-      padded_matrix& gradients = samples.layers[number + 1].input_gradients;
+      padded_matrix<float>& gradients = samples.layers[number + 1].input_gradients;
       activate(layer, samples.layers[number + 1].inputs, gradients);
       if (layer.shape.kind == layer_kind::dense) {
         backward_dense(layer, gradients.view().col_range(0, layer.shape.width), own, number > 0);
@@ -88,18 +89,18 @@ class layer_passes {
   }
 
  private:
-  static void set_zeros(padded_matrix& values, std::size_t rows, std::size_t cols) {
+  static void set_zeros(padded_matrix<float>& values, std::size_t rows, std::size_t cols) {
     values.reshape(rows, cols);
     std::fill_n(values.row(0), rows * values.stride(), 0.0F);
   }
 
-  static void set_ones(padded_matrix& values) {
+  static void set_ones(padded_matrix<float>& values) {
     for (std::size_t row = 0; row < values.rows(); ++row) {
       values.row(row)[values.cols() - 1] = 1;
     }
   }
 
-  void densify(const feature_batch& features, padded_matrix& values) const {
+  void densify(const feature_batch& features, padded_matrix<float>& values) const {
     set_zeros(values, features.rows(), net_->features() + 1);
     for (std::size_t row = 0; row < features.rows(); ++row) {
       for (const feature each : features[row]) {
@@ -109,7 +110,7 @@ class layer_passes {
     set_ones(values);
   }
 
-  static void sparsify(const padded_matrix& values, feature_batch& features) {
+  static void sparsify(const padded_matrix<float>& values, feature_batch& features) {
     features.clear();
     for (std::size_t row = 0; row < values.rows(); ++row) {
       for (std::uint32_t col = 0; col + 1 < values.cols(); ++col) {
@@ -122,8 +123,8 @@ class layer_passes {
   }
 
   /// ReLU and its derivative both keep `values` only where the `outputs` are positive.
-  void activate(const layer_state& layer, const padded_matrix& outputs,
-                padded_matrix& values) const {
+  void activate(const layer_state& layer, const padded_matrix<float>& outputs,
+                padded_matrix<float>& values) const {
     if (layer.shape.then == activation::relu) {
       on_->run([&](auto target) {
         gate(target, outputs.row(0), values.row(0), values.rows() * values.stride());
@@ -136,8 +137,8 @@ class layer_passes {
     return spare_.data();
   }
 
-  void forward_sparse(const layer_state& layer, const feature_batch& inputs, padded_matrix& outputs,
-                      bool adds_biases) {
+  void forward_sparse(const layer_state& layer, const feature_batch& inputs,
+                      padded_matrix<float>& outputs, bool adds_biases) {
     constexpr std::size_t ahead = 8;
     const auto& all = inputs.values;
     std::size_t fetched = 0;
@@ -164,8 +165,8 @@ class layer_passes {
     }
   }
 
-  void backward_sparse(const layer_state& layer, const padded_matrix& gradients, layer_signals& own,
-                       bool goes_on) {
+  void backward_sparse(const layer_state& layer, const padded_matrix<float>& gradients,
+                       layer_signals& own, bool goes_on) {
     if (goes_on) {
       set_zeros(own.input_gradients, own.inputs.rows(), own.inputs.cols());
       on_->add_sums(own.sparse_inputs.values.size() * layer.shape.width);
@@ -199,7 +200,8 @@ class layer_passes {
     on_->add_product(left.rows(), left.cols(), right.cols());
   }
 
-  void forward_dense(const layer_state& layer, const layer_signals& own, padded_matrix& outputs) {
+  void forward_dense(const layer_state& layer, const layer_signals& own,
+                     padded_matrix<float>& outputs) {
     multiply(own.inputs.view(), all_weights(layer.weights).transposed(),
              outputs.view().col_range(0, layer.shape.width));
   }
@@ -217,7 +219,7 @@ class layer_passes {
     }
   }
 
-  void forward_lsh(const layer_state& layer, layer_signals& own, padded_matrix& outputs) {
+  void forward_lsh(const layer_state& layer, layer_signals& own, padded_matrix<float>& outputs) {
     const bool uses_tables = layer.index && layer.shape.active < layer.shape.width;
     const auto& best = searcher_.find(*on_,
                                       {&layer.weights, uses_tables ? &*layer.index : nullptr,
@@ -275,7 +277,7 @@ class embedder {
     constexpr std::size_t most_rows = 256;
     for (std::size_t first = 0; first < rows.size(); first += most_rows) {
       const auto some = rows.subspan(first, std::min(most_rows, rows.size() - first));
-      const padded_matrix& found = passes_.forward(source, some, samples_);
+      const padded_matrix<float>& found = passes_.forward(source, some, samples_);
       all_.reshape(rows.size(), found.cols());
       std::copy_n(found.row(0), found.rows() * found.stride(), all_.row(first));
     }
@@ -284,7 +286,7 @@ class embedder {
 
  private:
   group samples_;
-  padded_matrix all_;
+  padded_matrix<float> all_;
   layer_passes passes_;
 };
 

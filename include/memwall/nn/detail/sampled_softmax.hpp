@@ -27,7 +27,7 @@ class sampled_softmax {
 
   /// Returns minus the mean logit of each sample's labels. Its loss is that plus `log_sum`.
   /// `retrieved` has a row for each sample, which may end in `none`.
-  std::span<const double> score(const padded_matrix& inputs, const label_batch& labels,
+  std::span<const double> score(const padded_matrix<float>& inputs, const label_batch& labels,
                                 matrix_view<const std::uint32_t> retrieved, random_engine& engine) {
     const bool is_pooled = plan_->retrieved && plan_->retrieved->shared_by != sharing::sample;
     choose_shared(labels, is_pooled ? retrieved : retrieved.row_range(0, 0), engine);
@@ -235,7 +235,7 @@ class sampled_softmax {
   std::vector<double> losses_;
   hashing::detail::gathered_rows rows_;
   simd::packed_factor packed_;
-  padded_matrix logits_;
+  padded_matrix<float> logits_;
   std::vector<float> offsets_;
   memwall::detail::aligned_vector<float> greatest_;
   memwall::detail::aligned_vector<float> sums_;

@@ -35,7 +35,7 @@ class updater {
       return;
     }
     std::size_t room = cache_bytes;
-    const auto fetch = [&](const padded_matrix& rows) {
+    const auto fetch = [&](const padded_matrix<float>& rows) {
       const std::size_t size = rows.stride() * sizeof(float);
       for (std::size_t row = 0; row < rows.rows() && room >= size; ++row, room -= size) {
         memwall::detail::prefetch_bytes(rows.row(row), size);
@@ -122,7 +122,7 @@ class updater {
   std::vector<std::uint32_t> slots_;
   std::vector<std::size_t> ends_;
   std::vector<term> sorted_;
-  padded_matrix room_;  ///< A gradient, and a widened row.
+  padded_matrix<float> room_;  ///< A gradient, and a widened row.
 };
 
 }  // namespace memwall::nn::detail

@@ -14,7 +14,7 @@
 #include <iterator>
 #include <limits>
 #include <map>
-#include <memwall/core/detail/descriptor.hpp>
+#include <memwall/core/detail/system/files.hpp>
 #include <memwall/core/detail/whole_file.hpp>
 #include <span>
 #include <string>

@@ -7,8 +7,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
-#include <memwall/core/detail/parallel_blocks.hpp>
 #include <memwall/core/matrix_view.hpp>
+#include <memwall/hardware/detail/parallel_blocks.hpp>
 #include <memwall/wht/detail/index_codes.hpp>
 #include <memwall/wht/detail/kernels.hpp>
 #include <memwall/wht/options.hpp>

@@ -4,8 +4,8 @@
 
 #include <concepts>
 #include <cstddef>
-#include <memwall/core/detail/parallel_blocks.hpp>
 #include <memwall/core/matrix_view.hpp>
+#include <memwall/hardware/detail/parallel_blocks.hpp>
 #include <memwall/hardware/run_argument.hpp>
 #include <memwall/wht/detail/batch_runner.hpp>
 #include <memwall/wht/detail/kernels.hpp>

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
-#include <memwall/core/detail/parallel_blocks.hpp>
 #include <memwall/core/execution.hpp>
+#include <memwall/hardware/detail/parallel_blocks.hpp>
 #include <memwall/wht/detail/kernel_set.hpp>
 #include <memwall/wht/detail/leaf_runner.hpp>
 #include <memwall/wht/detail/walk.hpp>

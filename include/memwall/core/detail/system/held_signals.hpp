@@ -1,5 +1,7 @@
 #pragma once
 
+#ifndef _WIN32
+
 #include <pthread.h>
 
 #include <csignal>
@@ -28,3 +30,5 @@ class held_signals {
 };
 
 }  // namespace memwall::detail
+
+#endif

@@ -7,8 +7,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <memwall/core/detail/pool_worker.hpp>
-#include <memwall/core/detail/resources.hpp>
+#include <memwall/core/detail/system/pool_worker.hpp>
+#include <memwall/core/detail/system/resources.hpp>
+#include <memwall/core/execution.hpp>
 #include <new>
 #include <utility>
 
@@ -85,10 +86,12 @@ class thread_pool {
 
   /// A child has none of its parent's threads, and may be given other processors.
   static void reset_in_children() noexcept {
+#ifndef _WIN32
     ::pthread_atfork(nullptr, nullptr, [] {
       first_worker = nullptr;
       known_default = 0;
     });
+#endif
   }
 
   static inline std::atomic<pool_worker*> first_worker{nullptr};
@@ -96,3 +99,18 @@ class thread_pool {
 };
 
 }  // namespace memwall::detail
+
+namespace memwall {
+
+MEMWALL_DECL std::size_t threads::concurrency() const {
+  detail::require_within("threads: count", count, 0, detail::most_threads);
+  return count == 0 ? detail::thread_pool::default_threads() : count;
+}
+
+MEMWALL_DECL void threads::run(std::size_t tasks,
+                               detail::function_ref<void(std::size_t)> task) const {
+  detail::parallel_job job{task, tasks};
+  detail::thread_pool::run(job, concurrency());
+}
+
+}  // namespace memwall

@@ -3,6 +3,7 @@
 // The processors and memory that this process may use. A container sets them through Linux's
 // control groups, of version 1 or 2, and any group above the process's own may set a lower limit.
 
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -23,13 +24,15 @@ namespace memwall::detail {
 inline constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
 
 /// The start of one of the kernel's files, or nothing if it has no such file.
-inline std::string kernel_text(const std::string& path) {
+inline std::string kernel_text([[maybe_unused]] const std::string& path) {
   std::array<char, 4096> text{};
   std::size_t size = 0;
+#ifdef __linux__
   if (std::FILE* const file = std::fopen(path.c_str(), "re"); file != nullptr) {
     size = std::fread(text.data(), 1, text.size(), file);
     static_cast<void>(std::fclose(file));
   }
+#endif
   return {text.data(), size};
 }
 
@@ -68,7 +71,7 @@ inline std::uint64_t least_group_limit(const std::string& root, const std::strin
 }
 
 /// In bytes: the machine's memory, or its container's if that is less. `root` stands for "/".
-inline std::uint64_t memory_limit(const std::string& root = "") {
+inline std::uint64_t memory_limit_under(const std::string& root) {
   const std::uint64_t kibibytes = limit_in(kernel_text(root + "/proc/meminfo"), "MemTotal:");
   return std::min(kibibytes == no_limit ? no_limit : kibibytes * 1024,
                   least_group_limit(root, "memory", [](const std::string& folder) {
@@ -114,7 +117,11 @@ inline cpu_set_t allowed_processors() {
 
 /// The count of those, or a container's quota if that is less.
 inline std::size_t processor_limit(const std::string& root = "") {
+#ifdef _WIN32
+  long count = ::pthread_num_processors_np();
+#else
   long count = ::sysconf(_SC_NPROCESSORS_ONLN);
+#endif
 #ifdef CPU_COUNT
   if (const cpu_set_t allowed = allowed_processors(); CPU_COUNT(&allowed) > 0) {
     count = CPU_COUNT(&allowed);

@@ -9,8 +9,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <ctime>
-#include <memwall/core/detail/held_signals.hpp>
-#include <memwall/core/detail/resources.hpp>
+#include <memwall/core/detail/function_ref.hpp>
+#include <memwall/core/detail/system/held_signals.hpp>
+#include <memwall/core/detail/system/resources.hpp>
 
 namespace memwall::detail {
 
@@ -23,14 +24,13 @@ inline std::int64_t monotonic_nanoseconds() noexcept {
 /// The tasks of one parallel call. Each thread starts on its own, so that a repeated call finds its
 /// data in the same core's caches, and then takes what is left.
 struct parallel_job {
-  void (*call)(const void* task, std::size_t index) noexcept;
-  const void* task;
+  function_ref<void(std::size_t)> task;
   std::size_t count;
   std::atomic<std::size_t> next{0};
 
   void work_from(std::size_t index) noexcept {
     for (; index < count; index = next.load(std::memory_order_relaxed) < count ? next++ : count) {
-      call(task, index);
+      task(index);
     }
   }
 };
@@ -40,7 +40,9 @@ class alignas(64) pool_worker {
  public:
   /// It starts reserved. Returns false if the system has no thread to give.
   bool start() noexcept {
+#ifndef _WIN32
     const held_signals so_that_the_program_gets_them;
+#endif
     pthread_t thread{};
     const auto serve = [](void* self) -> void* { static_cast<pool_worker*>(self)->serve(); };
     if (::pthread_create(&thread, nullptr, serve, this) != 0) {

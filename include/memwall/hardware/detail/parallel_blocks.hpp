@@ -6,18 +6,11 @@
 #include <cstddef>
 #include <exception>
 #include <memwall/core/detail/numeric.hpp>
-#include <memwall/core/execution.hpp>
+#include <memwall/hardware/context.hpp>
 
 namespace memwall::detail {
 
-/// A run of consecutive items, and the worker that has it to itself.
-struct block {
-  std::size_t first;
-  std::size_t size;
-  std::size_t worker;  ///< Below `worker_count`: an index into per-worker scratch.
-
-  [[nodiscard]] constexpr std::size_t end() const noexcept { return first + size; }
-};
+using block = context::block;
 
 template <execution_policy Execution>
 std::size_t worker_count(Execution& execution) {

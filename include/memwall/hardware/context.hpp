@@ -1,0 +1,154 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memwall/core/detail/config.hpp>
+#include <memwall/core/detail/function_ref.hpp>
+#include <memwall/hardware/run_argument.hpp>
+#include <string_view>
+
+namespace memwall {
+
+/// What one call runs on: its execution policy, ledger, observer and machine, whatever their types.
+/// Every family makes one from its optional arguments, and hands it to the user's policies. It is
+/// itself an `execution_policy` and a `ledger`, so it can be passed on to another call.
+///
+/// It refers to those arguments, which must outlive it. Use it from the thread that made it.
+class context {
+ public:
+  /// A run of consecutive items, and the worker that has it to itself.
+  struct block {
+    std::size_t first;
+    std::size_t size;
+    std::size_t worker;  ///< Below `concurrency()`: an index into each worker's own scratch.
+
+    [[nodiscard]] constexpr std::size_t end() const noexcept { return first + size; }
+  };
+
+  /// `caller` starts the call's messages. Arguments of other kinds are passed over.
+  template <class... Optional>
+  explicit context(std::string_view caller, Optional&... optional)
+      : caller_{caller}, isa_{detail::isa_in(optional...)} {
+    using detail::is_execution, detail::is_ledger, detail::is_observer, detail::is_machine;
+    if constexpr ((is_execution<Optional>::value || ...)) {
+      use_execution(detail::execution_in(optional...));
+    }
+    if constexpr ((is_ledger<Optional>::value || ...)) {
+      use_ledger(detail::ledger_in(optional...));
+    }
+    if constexpr ((is_observer<Optional>::value || ...)) {
+      use_observer(detail::observer_in(optional...));
+    }
+    if constexpr ((is_machine<Optional>::value || ...)) {
+      machine_ = &detail::pick<is_machine>(caller, optional...);
+    }
+  }
+
+  [[nodiscard]] std::string_view caller() const noexcept { return caller_; }
+
+  /// At least 1.
+  [[nodiscard]] std::size_t concurrency() const noexcept { return workers_; }
+
+  /// As any `execution_policy`.
+  void run(std::size_t count, detail::function_ref<void(std::size_t)> task) const {
+    run_(execution_, count, task);
+  }
+
+  /// Calls `body(block)` for each `block_size` of `count` items. The cuts do not depend on the
+  /// workers, so results need not either. The first exception stops the blocks not yet begun, and
+  /// is thrown again on the calling thread.
+  MEMWALL_DECL void for_each_block(std::size_t count, std::size_t block_size,
+                                   detail::function_ref<void(block)> body) const;
+
+  /// Whether anything keeps what `read`, `write` and `compute` are told.
+  [[nodiscard]] bool has_ledger() const noexcept { return record_ != nullptr; }
+  void read(place where, bytes size, std::uint64_t count = 1) const {
+    record(event::read, where, size, count);
+  }
+  void write(place where, bytes size, std::uint64_t count = 1) const {
+    record(event::write, where, size, count);
+  }
+  void compute(place where, std::uint64_t count) const {
+    record(event::compute, where, bytes{}, count);
+  }
+
+  /// Tells the observer, and returns whether the work goes on.
+  [[nodiscard]] bool notify(const progress& now) const {
+    return notify_ == nullptr || notify_(observer_, now);
+  }
+
+  /// The machine that the call is to suit, or null.
+  [[nodiscard]] const memwall::machine* machine() const noexcept { return machine_; }
+
+  /// For work within one block, on any thread: it has no threads, ledger or observer.
+  [[nodiscard]] context alone() const noexcept {
+    context inner{caller_, isa_};
+    inner.machine_ = machine_;
+    return inner;
+  }
+
+  [[nodiscard]] detail::simd::isa detail_isa() const noexcept { return isa_; }
+
+ private:
+  enum class event : std::uint8_t { read, write, compute };
+  using task_ref = detail::function_ref<void(std::size_t)>;
+
+  template <class Execution>
+  void use_execution(Execution& execution) {
+    const std::size_t offered = execution.concurrency();
+    workers_ = offered > 1 ? offered : 1;
+    execution_ = &execution;
+    run_ = [](const void* erased, std::size_t count, task_ref task) {
+      detail::restore<Execution>(erased).run(count,
+                                             [task](std::size_t index) noexcept { task(index); });
+    };
+  }
+
+  template <class Ledger>
+  void use_ledger(Ledger& book) {
+    if constexpr (detail::keeps_records<Ledger>) {
+      ledger_ = &book;
+      record_ = [](const void* erased, event kind, place where, bytes size, std::uint64_t count) {
+        if (kind == event::read) {
+          detail::restore<Ledger>(erased).read(where, size, count);
+        } else if (kind == event::write) {
+          detail::restore<Ledger>(erased).write(where, size, count);
+        } else {
+          detail::restore<Ledger>(erased).compute(where, count);
+        }
+      };
+    }
+  }
+
+  template <class Observer>
+  void use_observer(Observer& watcher) {
+    observer_ = detail::erase_type(watcher);
+    notify_ = [](const void* erased, const progress& now) {
+      return detail::notify(detail::restore<Observer>(erased), now);
+    };
+  }
+
+  void record(event kind, place where, bytes size, std::uint64_t count) const {
+    if (has_ledger()) {
+      record_(ledger_, kind, where, size, count);
+    }
+  }
+
+  std::string_view caller_;
+  detail::simd::isa isa_;
+  std::size_t workers_ = 1;
+  const void* execution_ = nullptr;
+  void (*run_)(const void*, std::size_t, task_ref) =
+      [](const void*, std::size_t count, task_ref task) { sequential::run(count, task); };
+  const void* ledger_ = nullptr;
+  void (*record_)(const void*, event, place, bytes, std::uint64_t) = nullptr;
+  const void* observer_ = nullptr;
+  bool (*notify_)(const void*, const progress&) = nullptr;
+  const memwall::machine* machine_ = nullptr;
+};
+
+}  // namespace memwall
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/hardware/detail/context.ipp>
+#endif

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <memwall/core/detail/numeric.hpp>
+#include <memwall/hardware/context.hpp>
+
+namespace memwall {
+
+// A worker starts on a stretch of its own and then helps with the others, so that a repeated pass
+// finds its data in the same core's caches.
+MEMWALL_DECL void context::for_each_block(std::size_t count, std::size_t block_size,
+                                          detail::function_ref<void(block)> body) const {
+  const std::size_t blocks = detail::divide_up(count, block_size);
+  const std::size_t busy = std::min(workers_, blocks);
+  const auto run_block = [&](std::size_t index, std::size_t worker) {
+    const std::size_t first = index * block_size;
+    body({.first = first, .size = std::min(block_size, count - first), .worker = worker});
+  };
+  if (busy <= 1) {
+    for (std::size_t index = 0; index < blocks; ++index) {
+      run_block(index, 0);
+    }
+    return;
+  }
+
+  struct alignas(64) stretch {
+    std::atomic<std::size_t> taken{0};
+  };
+  std::array<stretch, 16> stretches;
+  const std::size_t used = std::min(busy, stretches.size());
+  std::atomic<bool> failed{false};
+  const auto work = [&](std::size_t worker) {
+    for (std::size_t step = 0; step < used; ++step) {
+      const std::size_t which = ((worker * used / busy) + step) % used;
+      const auto next = [&] { return (blocks * which / used) + stretches[which].taken++; };
+      for (std::size_t at = next(); at < blocks * (which + 1) / used && !failed; at = next()) {
+        run_block(at, worker);
+      }
+    }
+  };
+#ifdef __cpp_exceptions
+  std::exception_ptr failure;
+  run(busy, [&](std::size_t worker) {
+    try {
+      work(worker);
+    } catch (...) {
+      if (!failed.exchange(true)) {
+        failure = std::current_exception();
+      }
+    }
+  });
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+#else
+  run(busy, work);
+#endif
+}
+
+}  // namespace memwall

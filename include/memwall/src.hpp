@@ -1,0 +1,15 @@
+#pragma once
+
+// Include this in one file of a program that defines MEMWALL_SEPARATE_COMPILATION everywhere.
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#error "<memwall/src.hpp> needs MEMWALL_SEPARATE_COMPILATION, defined for every file of the program"
+#endif
+
+#include <memwall/core/detail/hide_macros.inl>
+
+#include <memwall/core/detail/process.ipp>
+#include <memwall/core/detail/system/thread_pool.ipp>
+#include <memwall/hardware/detail/context.ipp>
+
+#include <memwall/core/detail/restore_macros.inl>
