@@ -3,11 +3,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memwall/core/detail/archive.hpp>
 #include <memwall/hardware/run_argument.hpp>
 #include <memwall/mpi/communicator.hpp>
-#include <memwall/mpi/detail/packet.hpp>
 #include <memwall/sampling/entropy_estimator.hpp>
 #include <memwall/sampling/reservoir_file.hpp>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -54,12 +55,14 @@ Reservoir merged(const Reservoir& own, const communicator<Local>& world, Optiona
   detail::exchange ranks{world.handle(), "mpi::merged"};
   return ranks.together([&] {
     const auto sample_of = [&](std::size_t rank) {
-      detail::packet message;
+      std::string message;
       if (rank == ranks.rank()) {
-        sampling::detail::put_reservoir(message, own, codec);
+        memwall::detail::archive_writer out{message};
+        sampling::detail::put_reservoir(out, own, codec);
       }
-      ranks.broadcast_list(message.bytes, rank);
-      return sampling::detail::get_reservoir<Reservoir>(message, codec);
+      ranks.broadcast_list(message, rank);
+      memwall::detail::archive_reader in{"mpi::merged: another rank's sample", message};
+      return sampling::detail::get_reservoir<Reservoir>(in, codec);
     };
     Reservoir all = sample_of(0);
     for (std::size_t rank = 1; rank < ranks.size(); ++rank) {

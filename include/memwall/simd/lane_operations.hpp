@@ -1,15 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/simd/vector.hpp>
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#elif defined(__aarch64__)
+#ifdef __aarch64__
 #include <arm_neon.h>
 #endif
 
@@ -26,12 +23,12 @@ inline bool has_fused_pairs() noexcept {
 
 /// For each mask of 8 bits: the numbers of its bits that are set, and how many those are.
 struct set_bits {
-  std::array<std::array<std::uint8_t, 8>, 256> numbers{};
-  std::array<std::uint8_t, 256> counts{};
+  std::uint8_t numbers[256][8];  // NOLINT(modernize-avoid-c-arrays): far quicker to evaluate
+  std::uint8_t counts[256];      // NOLINT(modernize-avoid-c-arrays)
 };
 
 inline constexpr set_bits bits_of_bytes = [] {
-  set_bits all;
+  set_bits all{};
   for (std::size_t mask = 0; mask < 256; ++mask) {
     for (std::uint8_t bit = 0; bit < 8; ++bit) {
       if ((mask >> bit) % 2 == 1) {

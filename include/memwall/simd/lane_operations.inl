@@ -12,7 +12,14 @@
 #define MEMWALL_DETAIL_IS_NEON 0
 #endif
 
-// With AVX-512, g++ 12 warns inside the intrinsics that have no mask, so all lanes are asked for.
+// x86 is reached by the compilers' built-ins, because <immintrin.h> takes half a second to compile.
+// Where only GCC needs one, Clang finds the same instruction from the general form. GCC's built-ins
+// for AVX-512 end with a fallback for masked lanes, the mask, and 4 for the current rounding.
+#ifdef __clang__
+#define MEMWALL_DETAIL_GCC_BITS 0
+#else
+#define MEMWALL_DETAIL_GCC_BITS MEMWALL_DETAIL_X86_BITS
+#endif
 
 template <class To, class From>
 [[gnu::always_inline]] inline To bits_as(From value) {
@@ -34,12 +41,14 @@ template <class Vector>
 }
 
 [[gnu::always_inline]] inline vec<float> square_root(vec<float> value) {
-#if MEMWALL_DETAIL_X86_BITS == 512
-  return _mm512_maskz_sqrt_ps(0xFFFF, value);
-#elif MEMWALL_DETAIL_X86_BITS == 256
-  return _mm256_sqrt_ps(value);
-#elif MEMWALL_DETAIL_X86_BITS == 128
-  return _mm_sqrt_ps(value);
+#if MEMWALL_DETAIL_GCC_BITS == 512
+  return __builtin_ia32_sqrtps512_mask(value, vec<float>{}, -1, 4);
+#elif MEMWALL_DETAIL_GCC_BITS == 256
+  return __builtin_ia32_sqrtps256(value);
+#elif MEMWALL_DETAIL_GCC_BITS == 128
+  return __builtin_ia32_sqrtps(value);
+#elif __has_builtin(__builtin_elementwise_sqrt)
+  return __builtin_elementwise_sqrt(value);
 #elif MEMWALL_DETAIL_IS_NEON
   return vsqrtq_f32(value);
 #else
@@ -52,20 +61,20 @@ template <class Vector>
 
 /// `minimum` and `maximum` in one instruction, which GCC otherwise makes a comparison and a blend.
 [[gnu::always_inline]] inline vec<float> lesser(vec<float> a, vec<float> b) {
-#if MEMWALL_DETAIL_X86_BITS == 512
-  return _mm512_maskz_min_ps(0xFFFF, a, b);
-#elif MEMWALL_DETAIL_X86_BITS == 256
-  return _mm256_min_ps(a, b);
+#if MEMWALL_DETAIL_GCC_BITS == 512
+  return __builtin_ia32_minps512_mask(a, b, vec<float>{}, -1, 4);
+#elif MEMWALL_DETAIL_GCC_BITS == 256
+  return __builtin_ia32_minps256(a, b);
 #else
   return minimum(a, b);
 #endif
 }
 
 [[gnu::always_inline]] inline vec<float> greater(vec<float> a, vec<float> b) {
-#if MEMWALL_DETAIL_X86_BITS == 512
-  return _mm512_maskz_max_ps(0xFFFF, a, b);
-#elif MEMWALL_DETAIL_X86_BITS == 256
-  return _mm256_max_ps(a, b);
+#if MEMWALL_DETAIL_GCC_BITS == 512
+  return __builtin_ia32_maxps512_mask(a, b, vec<float>{}, -1, 4);
+#elif MEMWALL_DETAIL_GCC_BITS == 256
+  return __builtin_ia32_maxps256(a, b);
 #else
   return maximum(a, b);
 #endif
@@ -76,25 +85,27 @@ template <class Comparison>
 [[gnu::always_inline]] inline std::uint32_t mask_of(Comparison holds) {
   [[maybe_unused]] constexpr std::size_t size = sizeof holds[0];
 #if MEMWALL_DETAIL_X86_BITS == 512
-  const auto all = bits_as<__m512i>(holds);
   if constexpr (size == 2) {
-    return _mm512_movepi16_mask(all);
+    return __builtin_ia32_cvtw2mask512(bits_as<vec<short>>(holds));
   }
-  return size == 4 ? _mm512_movepi32_mask(all) : _mm512_movepi64_mask(all);
+  return size == 4 ? __builtin_ia32_cvtd2mask512(bits_as<vec<int>>(holds))
+                   : __builtin_ia32_cvtq2mask512(bits_as<vec<long long>>(holds));
 #elif MEMWALL_DETAIL_X86_BITS == 256
   if constexpr (size == 2) {
-    return static_cast<std::uint32_t>(_mm_movemask_epi8(
-        _mm_packs_epi16(bits_as<__m128i>(half_of<0>(holds)), bits_as<__m128i>(half_of<1>(holds)))));
+    return static_cast<std::uint32_t>(__builtin_ia32_pmovmskb128(
+        __builtin_ia32_packsswb128(half_of<0>(holds), half_of<1>(holds))));
   }
-  return static_cast<std::uint32_t>(size == 4 ? _mm256_movemask_ps(bits_as<__m256>(holds))
-                                              : _mm256_movemask_pd(bits_as<__m256d>(holds)));
+  return static_cast<std::uint32_t>(size == 4
+                                        ? __builtin_ia32_movmskps256(bits_as<vec<float>>(holds))
+                                        : __builtin_ia32_movmskpd256(bits_as<vec<double>>(holds)));
 #elif MEMWALL_DETAIL_X86_BITS == 128
   if constexpr (size == 2) {
     return static_cast<std::uint32_t>(
-        _mm_movemask_epi8(_mm_packs_epi16(bits_as<__m128i>(holds), __m128i{})));
+        __builtin_ia32_pmovmskb128(__builtin_ia32_packsswb128(holds, vec<short>{})));
   }
-  return static_cast<std::uint32_t>(size == 4 ? _mm_movemask_ps(bits_as<__m128>(holds))
-                                              : _mm_movemask_pd(bits_as<__m128d>(holds)));
+  return static_cast<std::uint32_t>(size == 4
+                                        ? __builtin_ia32_movmskps(bits_as<vec<float>>(holds))
+                                        : __builtin_ia32_movmskpd(bits_as<vec<double>>(holds)));
 #else
   std::uint32_t mask = 0;
   for (std::size_t lane = 0; lane < lanes_of<Comparison>; ++lane) {
@@ -114,11 +125,15 @@ template <bool Fused = false>
     asm("vpdpwssd {%2, %1, %0|%0, %1, %2}" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
   }
-  const auto products = _mm512_madd_epi16(bits_as<__m512i>(a), bits_as<__m512i>(b));
+#endif
+#if MEMWALL_DETAIL_GCC_BITS == 512
+  const auto products = __builtin_ia32_pmaddwd512_mask(a, b, vec<std::int32_t>{}, 0xFFFF);
+#elif MEMWALL_DETAIL_X86_BITS == 512
+  const auto products = __builtin_ia32_pmaddwd512(a, b);
 #elif MEMWALL_DETAIL_X86_BITS == 256
-  const auto products = _mm256_madd_epi16(bits_as<__m256i>(a), bits_as<__m256i>(b));
+  const auto products = __builtin_ia32_pmaddwd256(a, b);
 #elif MEMWALL_DETAIL_X86_BITS == 128
-  const auto products = _mm_madd_epi16(bits_as<__m128i>(a), bits_as<__m128i>(b));
+  const auto products = __builtin_ia32_pmaddwd128(a, b);
 #elif MEMWALL_DETAIL_IS_NEON
   const auto products =
       vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
@@ -165,8 +180,9 @@ template <std::size_t Bits>
 #pragma GCC unroll 2
   for (std::uint32_t bit = 0; bit < Bits; bit += 16) {
     const auto some = static_cast<std::uint16_t>(mask >> bit);
-    const auto numbers = bits_as<__m512i>(lane_numbers<std::uint32_t>() + (first + bit));
-    store(end, bits_as<vec<std::uint32_t>>(_mm512_mask_compress_epi32(numbers, some, numbers)));
+    const auto numbers = bits_as<vec<int>>(lane_numbers<std::uint32_t>() + (first + bit));
+    store(end,
+          bits_as<vec<std::uint32_t>>(__builtin_ia32_compresssi512_mask(numbers, numbers, some)));
     end += __builtin_popcount(some);
   }
 #else
@@ -174,8 +190,7 @@ template <std::size_t Bits>
 #pragma GCC unroll 4
   for (std::uint32_t bit = 0; bit < Bits; bit += run) {
     const std::uint32_t some = (mask >> bit) % (1U << run);
-    store(end,
-          load_widened<std::uint32_t, run>(bits_of_bytes.numbers[some].data()) + (first + bit));
+    store(end, load_widened<std::uint32_t, run>(&bits_of_bytes.numbers[some][0]) + (first + bit));
     end += bits_of_bytes.counts[some];
   }
 #endif
@@ -218,24 +233,25 @@ template <class From>
   if constexpr (std::same_as<From, double>) {
     return load(from);
   } else if constexpr (std::same_as<From, float>) {
-#if MEMWALL_DETAIL_X86_BITS == 512
-    return _mm512_maskz_cvtps_pd(0xFF, load<float, 8>(from));
-#elif MEMWALL_DETAIL_X86_BITS == 256
-    return _mm256_cvtps_pd(load<float, 4>(from));
+#if MEMWALL_DETAIL_GCC_BITS == 512
+    return __builtin_ia32_cvtps2pd512_mask(load<float, 8>(from), vec<double>{}, -1, 4);
+#elif MEMWALL_DETAIL_GCC_BITS == 256
+    return __builtin_ia32_cvtps2pd256(load<float, 4>(from));
 #else
     return convert<double>(load<float, lanes<double>>(from));
 #endif
   } else {
     const auto whole = load_widened<std::int32_t, lanes<double>>(from);
-#if MEMWALL_DETAIL_X86_BITS == 512
-    return _mm512_maskz_cvtepi32_pd(0xFF, bits_as<__m256i>(whole));
-#elif MEMWALL_DETAIL_X86_BITS == 256
-    return _mm256_cvtepi32_pd(bits_as<__m128i>(whole));
+#if MEMWALL_DETAIL_GCC_BITS == 512
+    return __builtin_ia32_cvtdq2pd512_mask(whole, vec<double>{}, 0xFF);
+#elif MEMWALL_DETAIL_GCC_BITS == 256
+    return __builtin_ia32_cvtdq2pd256(whole);
 #else
     return convert<double>(whole);
 #endif
   }
 }
 
+#undef MEMWALL_DETAIL_GCC_BITS
 #undef MEMWALL_DETAIL_IS_NEON
 #undef MEMWALL_DETAIL_X86_BITS

@@ -22,6 +22,7 @@
 #include <memwall/core/detail/numeric.hpp>
 #include <memwall/core/detail/whole_file.hpp>
 #include <memwall/core/error.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -51,11 +52,13 @@ inline std::string archive_label(const archive_format& format) {
   return label;
 }
 
-/// Takes the content of a file that `save_archive` is writing.
+/// Takes the content of a file that `save_archive` is writing, or of a message.
 class archive_writer {
  public:
-  /// Without a file it only counts.
-  explicit archive_writer(draft_file* file = nullptr) noexcept : file_{file} {}
+  /// This one only counts.
+  archive_writer() = default;
+  explicit archive_writer(draft_file& file) noexcept : file_{&file} {}
+  explicit archive_writer(std::string& message) noexcept : message_{&message} {}
 
   template <archivable T>
   void put(T value) {
@@ -66,15 +69,19 @@ class archive_writer {
   template <archivable T>
   void put_all(std::span<const T> values) {
     size_ += values.size_bytes();
-    while (file_ != nullptr && !values.empty()) {
+    while ((file_ != nullptr || message_ != nullptr) && !values.empty()) {
       const auto some = values.first(std::min(values.size(), archive_chunk_bytes / sizeof(T)));
       chunk_.resize(some.size_bytes());
       for (std::size_t at = 0; at < some.size(); ++at) {
         const T little = in_order(some[at], std::endian::little);
         std::memcpy(chunk_.data() + (at * sizeof(T)), &little, sizeof(T));
       }
-      checksum_ = crc32(chunk_, checksum_);
-      file_->write(chunk_);
+      if (file_ != nullptr) {
+        checksum_ = crc32(chunk_, checksum_);
+        file_->write(chunk_);
+      } else {
+        *message_ += chunk_;
+      }
       values = values.subspan(some.size());
     }
   }
@@ -90,7 +97,8 @@ class archive_writer {
   [[nodiscard]] std::uint32_t checksum() const noexcept { return checksum_; }
 
  private:
-  draft_file* file_;
+  draft_file* file_ = nullptr;
+  std::string* message_ = nullptr;
   std::string chunk_;
   std::uint64_t size_ = 0;
   std::uint32_t checksum_ = 0;
@@ -104,7 +112,7 @@ void save_archive(std::string_view caller, const file_path& path, const archive_
   archive_writer measured;
   write(measured);
   draft_file file{caller, path};
-  archive_writer out{&file};
+  archive_writer out{file};
   out.put_all<char>(archive_label(format));
   out.put(format.version);
   out.put(measured.size());
@@ -118,7 +126,7 @@ void save_archive(std::string_view caller, const file_path& path, const archive_
 class archive_reader {
  public:
   archive_reader(std::string_view caller, const file_path& path, const archive_format& format)
-      : size_{size_of(caller, path)}, file_{caller, path} {
+      : size_{size_of(caller, path)}, file_{std::in_place, caller, path} {
     const std::string_view header = read(std::min<std::uint64_t>(size_, archive_header_bytes));
     check_header(header, format, size_);
     std::uint32_t checksum = crc32(header);
@@ -128,12 +136,20 @@ class archive_reader {
     if (checksum != load_bytes<std::uint32_t>(read(archive_checksum_bytes), std::endian::little)) {
       refuse("is damaged: its checksum does not match");
     }
-    file_.go_to(archive_header_bytes);
+    file_->go_to(archive_header_bytes);
   }
+
+  /// Reads content that has no envelope. A failure is an `invalid_argument` that starts with
+  /// `name`.
+  archive_reader(const char* name, std::string_view message)
+      : size_{message.size()}, name_{name}, message_{message}, next_{0}, end_{size_} {}
 
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... cause) const {
-    file_.refuse(cause...);
+    if (file_) {
+      file_->refuse(cause...);
+    }
+    fail(name_, " ", cause...);
   }
 
   [[nodiscard]] std::uint32_t version() const noexcept { return version_; }
@@ -203,7 +219,7 @@ class archive_reader {
   }
 
   std::string_view read(std::size_t size) {
-    const std::string_view bytes = file_.read(size);
+    const std::string_view bytes = file_ ? file_->read(size) : message_.substr(next_, size);
     if (bytes.size() < size) {
       refuse("was cut short while it was read");
     }
@@ -231,7 +247,9 @@ class archive_reader {
   }
 
   std::uint64_t size_;
-  input_file file_;
+  std::optional<input_file> file_;
+  const char* name_ = "";
+  std::string_view message_;
   std::uint32_t version_ = 0;
   std::uint64_t next_ = archive_header_bytes;
   std::uint64_t end_ = size_ - archive_checksum_bytes;

@@ -42,16 +42,21 @@ class exchange {
   /// Returns `work()` or, if that throws on any rank, throws the lowest such rank's error on all.
   template <std::invocable Work>
   std::invoke_result_t<Work> together(Work&& work) {
-    try {
+    const auto finish = [&] {
       if constexpr (std::is_void_v<std::invoke_result_t<Work>>) {
         work();
         call_roll(step::end, 0);
-        return;
       } else {
         auto result = work();
         call_roll(step::end, 0);
         return result;
       }
+    };
+#ifndef __cpp_exceptions
+    return finish();
+#else
+    try {
+      return finish();
     } catch (const failure& agreed) {
       agreed.raise(handle_);
     } catch (const known_to_all& error) {
@@ -62,6 +67,7 @@ class exchange {
     } catch (...) {
       raise_current();
     }
+#endif
   }
 
   /// Each leaves the same values on every rank.
@@ -164,12 +170,14 @@ class exchange {
     }
   }
 
+#ifdef __cpp_exceptions
   /// Answers the next roll call with the exception that is being handled.
   [[noreturn]] void raise_current() {
     const failure ours = failure::current();
     const auto lowest = least_of({static_cast<std::int64_t>(rank_), 0, 0})[0];
     share(static_cast<std::size_t>(lowest), ours).raise(handle_);
   }
+#endif
 
   answer least_of(answer given) {
     check(MPI_Allreduce(MPI_IN_PLACE, given.data(), 3, MPI_INT64_T, MPI_MIN, handle_));
@@ -184,12 +192,13 @@ class exchange {
     const auto [failed, least, most] =
         least_of({static_cast<std::int64_t>(size_), intent, -intent});
     if (static_cast<std::size_t>(failed) < size_) {
-      throw share(static_cast<std::size_t>(failed), {});
+      share(static_cast<std::size_t>(failed), {}).unwind();
     }
     if (least != -most) {
-      throw failure{failure::kind::argument,
-                    std::string{caller_} + ": the ranks are out of step; all must make the same " +
-                        "calls, with the same options and policies"};
+      failure{failure::kind::argument, std::string{caller_} +
+                                           ": the ranks are out of step; all must make the same " +
+                                           "calls, with the same options and policies"}
+          .unwind();
     }
   }
 

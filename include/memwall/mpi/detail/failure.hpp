@@ -34,6 +34,7 @@ struct failure {
   kind type = kind::other;
   std::string message{};
 
+#ifdef __cpp_exceptions
   /// Of the exception that is being handled.
   static failure current() {
     try {
@@ -54,23 +55,34 @@ struct failure {
       return {kind::other, "an exception that is no std::exception"};
     }
   }
+#endif
+
+  /// Ends the algorithm, up to the `together` that raises this.
+  [[noreturn]] void unwind() const {
+#ifdef __cpp_exceptions
+    throw failure{*this};
+#else
+    raise(MPI_COMM_NULL);
+#endif
+  }
 
   [[noreturn]] void raise(MPI_Comm among) const {
+    using memwall::detail::throw_error;
     switch (type) {
       case kind::argument:
-        throw shared_error<invalid_argument>{among, message};
+        throw_error(shared_error<invalid_argument>{among, message});
       case kind::file:
-        throw shared_error<file_error>{among, message};
+        throw_error(shared_error<file_error>{among, message});
       case kind::numeric:
-        throw shared_error<numeric_error>{among, message};
+        throw_error(shared_error<numeric_error>{among, message});
       case kind::cancellation:
-        throw shared_error<cancelled>{among, message};
+        throw_error(shared_error<cancelled>{among, message});
       case kind::memory:
-        throw shared_error<std::bad_alloc>{among};
+        throw_error(shared_error<std::bad_alloc>{among});
       case kind::other:
         break;
     }
-    throw shared_error<std::runtime_error>{among, message};
+    throw_error(shared_error<std::runtime_error>{among, message});
   }
 };
 
