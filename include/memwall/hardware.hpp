@@ -9,7 +9,6 @@
 #include <memwall/hardware/dram_cost.hpp>
 #include <memwall/hardware/dram_device.hpp>
 #include <memwall/hardware/dram_presets.hpp>
-#include <memwall/hardware/dram_report.hpp>
 #include <memwall/hardware/dram_simulator.hpp>
 #include <memwall/hardware/ledger.hpp>
 #include <memwall/hardware/level.hpp>

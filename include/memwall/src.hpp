@@ -10,6 +10,10 @@
 
 #include <memwall/core/detail/process.ipp>
 #include <memwall/core/detail/system/thread_pool.ipp>
+#include <memwall/hardware/detail/cache_simulator.ipp>
 #include <memwall/hardware/detail/context.ipp>
+#include <memwall/hardware/detail/detect_host.ipp>
+#include <memwall/hardware/detail/dram/cost.ipp>
+#include <memwall/hardware/detail/dram/simulator.ipp>
 
 #include <memwall/core/detail/restore_macros.inl>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <memwall/core/detail/system/resources.hpp>
 #include <memwall/hardware.hpp>
 #include <string>
 
@@ -56,7 +57,7 @@ TEST_CASE("two cores of two threads each are read from sysfs") {
     add_cache(root, cpu, 2, {2, "Unified", "1280K", "", core});
     add_cache(root, cpu, 3, {3, "Unified", "30720K", "11", "0-3"});
   }
-  const machine host = detail::read_host(root);
+  const machine host = detail::read_host(root.string());
   REQUIRE(host.size() == 4);
   const auto cores = std::min<std::size_t>(detail::processor_limit(root.string()), 2);
   CHECK((host[0].name.view() == "L1" && host[0].capacity == 48_KiB && host[0].block_size == 128_B));
@@ -67,7 +68,8 @@ TEST_CASE("two cores of two threads each are read from sysfs") {
   CHECK((host[2].kind == level_kind::cache && host[3].kind == level_kind::memory));
 
   fs::remove(root / "proc/meminfo");
-  CHECK_THAT(refusal<file_error>([&] { return detail::read_host(root); }), says("no MemTotal"));
+  CHECK_THAT(refusal<file_error>([&] { return detail::read_host(root.string()); }),
+             says("no MemTotal"));
 }
 
 TEST_CASE("a container's limits cut down the memory, and the caches with it") {
@@ -81,7 +83,7 @@ TEST_CASE("a container's limits cut down the memory, and the caches with it") {
   std::ofstream{root / "proc/self/cgroup"} << "0::/\n";
   std::ofstream{root / "sys/fs/cgroup/memory.max"} << "268435456\n";
   std::ofstream{root / "sys/fs/cgroup/cpu.max"} << "100000 100000\n";
-  const machine host = detail::read_host(root);
+  const machine host = detail::read_host(root.string());
   CHECK((host[0].capacity == 48_KiB && host[0].instances == 1));
   CHECK((host[1].capacity == 128_MiB && host[2].capacity == 256_MiB));
 }
@@ -89,7 +91,8 @@ TEST_CASE("a container's limits cut down the memory, and the caches with it") {
 TEST_CASE("a system that hides its caches gets an error, not a guess") {
   const auto root = make_root("hidden");
   add_cache(root, 0, 0, {1, "Data", "", "", "0"});
-  CHECK_THAT(refusal<file_error>([&] { return detail::read_host(root); }), says("no cache sizes"));
+  CHECK_THAT(refusal<file_error>([&] { return detail::read_host(root.string()); }),
+             says("no cache sizes"));
 }
 
 #if defined(__linux__) && defined(__x86_64__) && defined(_SC_LEVEL1_DCACHE_SIZE)

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <memwall/core/detail/config.hpp>
+#include <memwall/core/detail/function_ref.hpp>
 #include <memwall/core/error.hpp>
 #include <memwall/core/units.hpp>
-#include <memwall/hardware/detail/lru_cache.hpp>
 #include <memwall/hardware/ledger.hpp>
 #include <memwall/hardware/machine.hpp>
 #include <vector>
@@ -38,24 +39,15 @@ concept addressed_memory = requires(Memory& memory, std::uint64_t address, bytes
 /// passed, and an eviction from one level leaves the others alone. Nothing goes past main memory.
 class cache_simulator {
  public:
-  explicit cache_simulator(const machine& chip) : counts_(chip.size()) {
-    for (std::size_t index = 0; index <= chip.main_memory(); ++index) {
-      block_sizes_.push_back(chip[index].block_size.count());
-      if (index < chip.main_memory()) {
-        caches_.emplace_back("cache_simulator", chip[index]);
-      }
-    }
-  }
+  MEMWALL_DECL explicit cache_simulator(const machine& chip);
 
   /// Also passes each block that main memory is asked for to `behind`, which must outlive it.
   template <addressed_memory Memory>
   cache_simulator(const machine& chip, Memory& behind) : cache_simulator{chip} {
-    behind_ = [&behind](std::uint64_t address, bytes size, bool writes) {
-      if (writes) {
-        behind.write(address, size);
-      } else {
-        behind.read(address, size);
-      }
+    behind_ = detail::erase_type(behind);
+    pass_on_ = [](const void* erased, std::uint64_t address, bytes size, bool writes) {
+      auto& memory = detail::restore<Memory>(erased);
+      writes ? void(memory.write(address, size)) : void(memory.read(address, size));
     };
   }
 
@@ -64,13 +56,7 @@ class cache_simulator {
   void write(std::uint64_t address, bytes size = bytes{1}) { start(address, size, request::write); }
 
   /// Writes every dirty block back to main memory, and empties the caches.
-  void flush() {
-    for (std::size_t index = 0; index < caches_.size(); ++index) {
-      for (const std::uint64_t block : caches_[index].drain()) {
-        write_back(index, block);
-      }
-    }
-  }
+  MEMWALL_DECL void flush();
 
   /// Zeroes the counts and keeps what is cached, as after a warm-up.
   void reset_counts() { counts_.assign(counts_.size(), {}); }
@@ -93,55 +79,20 @@ class cache_simulator {
  private:
   enum class request : std::uint8_t { read, write, write_back };
 
-  void start(std::uint64_t address, bytes size, request kind) {
-    constexpr std::uint64_t limit = std::uint64_t{1} << 62;
-    if (address >= limit || size.count() > limit - address) {
-      detail::fail("cache_simulator: an access of ", size.count(), " bytes is at ", address,
-                   "; it must end by 2^62");
-    }
-    if (size.count() > 0) {
-      access(0, address, size.count(), kind);
-    }
-  }
+  MEMWALL_DECL void start(std::uint64_t address, bytes size, request kind);
+  MEMWALL_DECL void access(std::size_t index, std::uint64_t address, std::uint64_t size,
+                           request kind);
+  MEMWALL_DECL void write_back(std::size_t index, std::uint64_t block);
 
-  void access(std::size_t index, std::uint64_t address, std::uint64_t size, request kind) {
-    const std::uint64_t block_size = block_sizes_[index];
-    const bool writes = kind != request::read;
-    cache_counts& seen = counts_[index];
-    for (std::uint64_t block = address / block_size; block * block_size < address + size; ++block) {
-      ++(writes ? seen.writes : seen.reads);
-      if (index == caches_.size()) {
-        if (behind_) {
-          behind_(block * block_size, bytes{block_size}, writes);
-        }
-        continue;
-      }
-      const auto [hit, written_back] = caches_[index].touch(block, writes);
-      if (hit) {
-        continue;
-      }
-      ++(writes ? seen.write_misses : seen.read_misses);
-      const std::uint64_t first = block * block_size;
-      const bool is_overwritten =
-          kind == request::write_back && first >= address && first + block_size <= address + size;
-      if (!is_overwritten) {
-        access(index + 1, first, block_size, request::read);
-      }
-      if (written_back) {
-        write_back(index, *written_back);
-      }
-    }
-  }
-
-  void write_back(std::size_t index, std::uint64_t block) {
-    ++counts_[index].write_backs;
-    access(index + 1, block * block_sizes_[index], block_sizes_[index], request::write_back);
-  }
-
-  std::vector<detail::lru_cache> caches_;
-  std::vector<std::uint64_t> block_sizes_;
+  std::any caches_;                         ///< Of a type that only the .ipp file knows.
+  std::vector<std::uint64_t> block_sizes_;  ///< Up to main memory's.
   std::vector<cache_counts> counts_;
-  std::function<void(std::uint64_t, bytes, bool)> behind_;
+  const void* behind_ = nullptr;
+  void (*pass_on_)(const void*, std::uint64_t, bytes, bool) = nullptr;
 };
 
 }  // namespace memwall
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/hardware/detail/cache_simulator.ipp>
+#endif

@@ -1,46 +1,12 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
-#include <cstdint>
-#include <memwall/core/detail/numeric.hpp>
-#include <memwall/core/distributions.hpp>
+#include <memwall/core/detail/config.hpp>
 #include <memwall/hardware/cost_model.hpp>
-#include <memwall/hardware/dram_simulator.hpp>
+#include <memwall/hardware/dram_device.hpp>
 #include <optional>
-#include <utility>
-#include <vector>
 
 namespace memwall {
-namespace detail {
-
-/// Simulates transfers like those `served`: as long on average, in the same mix of reads and
-/// writes, and each at a random address. Returns also the bytes of `served` that they stand for.
-inline std::pair<dram_report, double> simulate_like(const dram_device& device,
-                                                    const tally& served) {
-  constexpr std::uint64_t bursts_wanted = 1U << 16;
-  const std::uint64_t burst = device.geometry.burst_size.count();
-  const std::array sizes{served.read.count(), served.written.count()};
-  const std::array counts{served.read_transfers, served.write_transfers};
-  dram_simulator memory{device};
-  random_engine engine{0};
-  std::array<double, 2> done{};
-  for (std::uint64_t bursts = 0; bursts < bursts_wanted;) {
-    const bool writes = sizes[0] == 0 || done[1] * static_cast<double>(sizes[0]) <
-                                             done[0] * static_cast<double>(sizes[1]);
-    const std::size_t side = writes ? 1 : 0;
-    const std::uint64_t mean = divide_up(sizes[side], std::max<std::uint64_t>(counts[side], 1));
-    const bytes size{std::min({mean, burst * bursts_wanted / 8, device.capacity().count()})};
-    const std::uint64_t address = burst * uniform_below(engine, device.capacity().count() / burst);
-    writes ? memory.write(address, size) : memory.read(address, size);
-    done[side] += static_cast<double>(size.count());
-    bursts += divide_up(size.count(), burst);
-  }
-  return {memory.report(), done[0] + done[1]};
-}
-
-}  // namespace detail
 
 /// The roofline, with one level's bandwidth, energy and idle power taken from a simulation of
 /// `device`. A ledger keeps no addresses, so each transfer is taken to start at a random one.
@@ -48,25 +14,11 @@ struct dram_cost {
   dram_device device{};
   std::optional<std::size_t> level{};  ///< By default, main memory.
 
-  cost operator()(const machine& host, const traffic& moved) const {
-    const std::size_t index = level.value_or(host.main_memory());
-    const tally served = moved.at(host, index);
-    std::vector<memwall::level> levels(host.begin(), host.end());
-    memwall::level& memory = levels[index];
-    memory.kind = host.kind_of(index);
-    const detail::dram_prices price{detail::checked(device)};
-    const dram_timing& time = device.timing;
-    const std::size_t ranks = device.geometry.channels * device.geometry.ranks;
-    memory.idle_power = (price.closed_cycle + (price.refresh / time.refi)) * ranks / time.clock;
-    if ((served.read + served.written).count() > 0) {
-      const auto [sample, size] = detail::simulate_like(device, served);
-      const joules above_idle = sample.energy.total() - (memory.idle_power * sample.time);
-      memory.read.bandwidth = bytes_per_second{size / sample.time.count()};
-      memory.read.energy = joules_per_byte{std::max(above_idle.count(), 0.0) / size};
-      memory.write = memory.read;
-    }
-    return roofline{}(make_machine(levels), moved);
-  }
+  MEMWALL_DECL cost operator()(const machine& host, const traffic& moved) const;
 };
 
 }  // namespace memwall
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/hardware/detail/dram/cost.ipp>
+#endif

@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstddef>
 #include <memwall/core/error.hpp>
-#include <memwall/hardware/detail/level_kinds.hpp>
 #include <memwall/hardware/detail/machine_rules.hpp>
 #include <memwall/hardware/level.hpp>
 #include <memwall/hardware/place.hpp>
@@ -91,16 +90,15 @@ constexpr machine make_machine(std::span<const level> levels) {
   }
   machine result;
   for (std::size_t index = 0; index < levels.size(); ++index) {
-    const detail::numbered_level at{.traits = &levels[index], .index = index};
-    detail::check_geometry(at);
-    detail::check_costs(at);
-    if (index > 0) {
-      detail::check_order(at, levels[index - 1]);
+    detail::check_last_level(levels.first(index + 1));
+    const level_kind kind = result.kinds_[index] = detail::kind_among(levels, index);
+    if (result.kinds_[result.main_memory_] == level_kind::cache
+            ? kind != level_kind::network
+            : kind == level_kind::memory && !levels[index].compute) {
+      result.main_memory_ = index;
     }
-    result.kinds_[index] = detail::kind_among(levels, index);
     result.levels_[result.size_++] = levels[index];
   }
-  result.main_memory_ = detail::main_memory_among(levels);
   return result;
 }
 

@@ -4,7 +4,6 @@
 // its figures come from and which are estimates. Bandwidths are peaks. DRAM latencies are those of
 // the device alone on a row miss, without a controller's queues.
 
-#include <algorithm>
 #include <memwall/core/units.hpp>
 #include <memwall/hardware/level.hpp>
 
@@ -95,7 +94,7 @@ inline constexpr level nvme{.name = "NVMe",
 /// array's side (the root of its capacity); the latency, 1 ns at 32 KiB and growing with the side;
 /// 2,000 GB/s; and no idle power.
 constexpr level sram(bytes capacity) {
-  const double side = detail::square_root(std::max(capacity / 8_KiB, 1.0));
+  const double side = detail::square_root(capacity < 8_KiB ? 1 : capacity / 8_KiB);
   const double side_at_1_mib = detail::square_root(128);
   const double picojoules =
       side <= 2 ? 6.5 + side : 8.5 + ((14 - 8.5) * (side - 2) / (side_at_1_mib - 2));

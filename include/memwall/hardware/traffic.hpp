@@ -1,13 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/core/error.hpp>
 #include <memwall/core/units.hpp>
-#include <memwall/hardware/detail/transfer_counts.hpp>
 #include <memwall/hardware/machine.hpp>
 #include <memwall/hardware/place.hpp>
 
@@ -31,10 +29,10 @@ class traffic {
   constexpr traffic() noexcept { bins_.fill(bin{}); }
 
   constexpr void read(place where, bytes size, std::uint64_t count = 1) {
-    bin_of(where).reads.add(size, count);
+    add(bin_of(where).reads, size, count);
   }
   constexpr void write(place where, bytes size, std::uint64_t count = 1) {
-    bin_of(where).writes.add(size, count);
+    add(bin_of(where).writes, size, count);
   }
   constexpr void compute(place where, std::uint64_t count) { bin_of(where).operations += count; }
 
@@ -64,8 +62,10 @@ class traffic {
     for (const bin& each : other.bins_) {
       if (each.is_used) {
         bin& into = bin_of(each.where);
-        into.reads += each.reads;
-        into.writes += each.writes;
+        for (std::size_t length = 0; length < each.reads.size(); ++length) {
+          into.reads[length].add(each.reads[length]);
+          into.writes[length].add(each.writes[length]);
+        }
         into.operations += each.operations;
       }
     }
@@ -73,18 +73,46 @@ class traffic {
   }
 
  private:
+  struct transfers {
+    std::uint64_t size;
+    std::uint64_t count;
+
+    constexpr void add(const transfers& more) noexcept {
+      size += more.size;
+      count += more.count;
+    }
+    [[nodiscard]] constexpr bytes at_least(bytes block) const noexcept {
+      return block * count > bytes{size} ? block * count : bytes{size};
+    }
+  };
+
+  /// Transfers up to the usual word, burst, line and page, and longer ones. They are kept apart so
+  /// that the short ones can later be rounded up to a block without a long stream hiding them.
+  using by_length = std::array<transfers, 5>;
+  static constexpr std::array<std::uint64_t, 4> longest{8, 32, 64, 4096};
+
+  static constexpr void add(by_length& into, bytes size, std::uint64_t count) noexcept {
+    std::size_t length = 0;
+    while (length < longest.size() && size.count() > count * longest[length]) {
+      ++length;
+    }
+    into[length].add({size.count(), count});
+  }
+
   struct bin {
     place where = place::in_working_set(bytes{0});  ///< The largest of the working sets in it.
     bool is_used = false;
-    detail::transfer_counts reads{};
-    detail::transfer_counts writes{};
+    by_length reads{};
+    by_length writes{};
     std::uint64_t operations = 0;
 
     constexpr void add_to(tally& sum, bytes block) const noexcept {
-      sum.read += reads.size(block);
-      sum.written += writes.size(block);
-      sum.read_transfers += reads.count();
-      sum.write_transfers += writes.count();
+      for (std::size_t length = 0; length < reads.size(); ++length) {
+        sum.read += reads[length].at_least(block);
+        sum.written += writes[length].at_least(block);
+        sum.read_transfers += reads[length].count;
+        sum.write_transfers += writes[length].count;
+      }
       sum.operations += operations;
     }
   };
@@ -99,7 +127,7 @@ class traffic {
       return 0;
     }
     const auto shift = static_cast<std::size_t>(61 - std::countl_zero(size - 1));
-    return std::min<std::size_t>((4 * shift) + ((size - 1) >> shift) - 4, size_bins - 1);
+    return shift < size_bins / 4 ? (4 * shift) + ((size - 1) >> shift) - 4 : size_bins - 1;
   }
 
   constexpr bin& bin_of(place where) {

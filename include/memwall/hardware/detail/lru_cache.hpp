@@ -1,10 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <memwall/core/error.hpp>
 #include <memwall/hardware/level.hpp>
 #include <optional>
@@ -31,32 +29,8 @@ class lru_cache {
       fail(caller, ": level ", traits.name.view(), " has ", blocks_,
            " blocks; a set-associative cache may have at most ", most_blocks);
     }
-    if (is_wide()) {
-      lists_.resize(sets_);
-    } else {
-      entries_.resize(blocks_);
-    }
+    clear();
   }
-
-  lru_cache(const lru_cache& other)
-      : blocks_{other.blocks_},
-        ways_{other.ways_},
-        sets_{other.sets_},
-        entries_{other.entries_},
-        lists_{other.lists_} {
-    for (std::list<entry>& members : lists_) {
-      for (auto member = members.begin(); member != members.end(); ++member) {
-        places_.emplace(block_of(*member), member);
-      }
-    }
-  }
-  lru_cache& operator=(const lru_cache& other) {
-    *this = lru_cache{other};
-    return *this;
-  }
-  lru_cache(lru_cache&&) = default;
-  lru_cache& operator=(lru_cache&&) = default;
-  ~lru_cache() = default;
 
   /// Makes `block`, which is below 2^62, the most recent of its set.
   [[gnu::always_inline]] outcome touch(std::uint64_t block, bool dirties) {
@@ -72,24 +46,24 @@ class lru_cache {
   /// Empties the cache, and returns the blocks that were dirty, in ascending order.
   std::vector<std::uint64_t> drain() {
     std::vector<std::uint64_t> dirty;
-    const auto keep_dirty = [&](entry held) {
+    for (const entry held : entries_) {
       if (held % 2 == 1) {
         dirty.push_back(block_of(held));
       }
-    };
-    std::ranges::for_each(entries_, keep_dirty);
-    std::ranges::fill(entries_, 0);
-    for (auto& set : lists_) {
-      std::ranges::for_each(std::exchange(set, {}), keep_dirty);
     }
-    places_.clear();
-    std::ranges::sort(dirty);
+    clear();
+    std::sort(dirty.begin(), dirty.end());  // NOLINT(modernize-use-ranges): slower to compile
     return dirty;
   }
 
  private:
   /// The block plus one, and below that a bit for dirty. 0 is an empty way.
   using entry = std::uint64_t;
+
+  struct link {
+    std::size_t newer;
+    std::size_t older;
+  };
 
   static constexpr std::uint64_t most_blocks = std::uint64_t{1} << 26;
 
@@ -98,6 +72,15 @@ class lru_cache {
 
   /// Whether sets are too large to search.
   [[nodiscard]] bool is_wide() const noexcept { return ways_ > 32; }
+
+  void clear() {
+    entries_.assign(is_wide() ? sets_ : blocks_, 0);
+    links_.clear();
+    while (is_wide() && links_.size() < sets_) {
+      links_.push_back({links_.size(), links_.size()});
+    }
+    places_.clear();
+  }
 
   /// Both return the entry whose place `wanted` took: its own, on a hit.
   entry touch_array(std::uint64_t set, entry wanted) noexcept {
@@ -115,28 +98,31 @@ class lru_cache {
   }
 
   entry touch_list(std::uint64_t set, entry wanted) {
-    std::list<entry>& members = lists_[set];
-    if (const auto found = places_.find(block_of(wanted)); found != places_.end()) {
-      members.splice(members.begin(), members, found->second);
-      return members.front() |= wanted;
+    const auto [place, is_new] = places_.try_emplace(block_of(wanted), links_.size());
+    if (is_new && entries_[set] == 2 * ways_) {
+      place->second = links_[set].newer;
+      places_.erase(block_of(entries_[place->second]));
+    } else if (is_new) {
+      entries_[set] += 2;
+      entries_.push_back(0);
+      links_.push_back({place->second, place->second});
     }
-    members.push_front(wanted);
-    places_.emplace(block_of(wanted), members.begin());
-    if (members.size() <= ways_) {
-      return 0;
-    }
-    const entry oldest = members.back();
-    places_.erase(block_of(oldest));
-    members.pop_back();
-    return oldest;
+    const std::size_t at = place->second;
+    links_[links_[at].newer].older = links_[at].older;
+    links_[links_[at].older].newer = links_[at].newer;
+    links_[at] = {set, links_[set].older};
+    links_[links_[at].older].newer = links_[set].older = at;
+    return std::exchange(entries_[at], is_new ? wanted : entries_[at] | wanted);
   }
 
   std::uint64_t blocks_;
   std::uint64_t ways_;
   std::uint64_t sets_;
-  std::vector<entry> entries_;           // Set by set, newest first.
-  std::vector<std::list<entry>> lists_;  // The same, where `is_wide`.
-  std::unordered_map<std::uint64_t, std::list<entry>::iterator> places_;
+  /// Set by set, newest first. A wide set is instead a ring of `links_` that grows as it fills. Its
+  /// head lies at the set's number, and has twice the count of blocks in place of an entry.
+  std::vector<entry> entries_;
+  std::vector<link> links_;
+  std::unordered_map<std::uint64_t, std::size_t> places_;  ///< Of the blocks of wide sets.
 };
 
 }  // namespace memwall::detail

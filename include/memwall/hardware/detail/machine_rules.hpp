@@ -1,14 +1,14 @@
 #pragma once
 
-// The rules of a possible machine. Each rule's text is a template argument of a function that is
-// not constexpr, so a compiler prints it in the error, just as the exception does at run time.
+// The rules of a possible machine, and what a level is where it does not say. Each rule's text is a
+// template argument of a function that is not constexpr, so a compiler prints it in the error.
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memwall/core/detail/numeric.hpp>
 #include <memwall/core/error.hpp>
 #include <memwall/hardware/level.hpp>
+#include <span>
 #include <string>
 
 namespace memwall::detail {
@@ -21,55 +21,51 @@ struct rule {
   char text[Size]{};  // NOLINT(modernize-avoid-c-arrays): compilers print this type as text
 };
 
-struct numbered_level {
-  const level* traits;
-  std::size_t index;
-};
-
+/// `at` runs from the machine's first level to the one at fault.
 template <rule Broken>
-[[noreturn]] void impossible_machine(numbered_level at, auto value) {
-  fail("impossible machine: level ", at.index, " (", at.traits->name.view(), "): ", Broken.text,
-       ", but is ", value);
+[[noreturn]] void impossible_machine(std::span<const level> at, auto value) {
+  fail("impossible machine: level ", at.size() - 1, " (", at.back().name.view(),
+       "): ", &Broken.text[0], ", but is ", value);
 }
 
 template <rule Broken>
 [[noreturn]] void impossible_machine(std::size_t level_count) {
-  fail("impossible machine: ", Broken.text, ", but has ", level_count);
+  fail("impossible machine: ", &Broken.text[0], ", but has ", level_count);
 }
 
 template <rule Rule>
-constexpr void require(bool holds, numbered_level at, auto value) {
+constexpr void require(bool holds, std::span<const level> at, auto value) {
   if (!holds) {
     impossible_machine<Rule>(at, value);
   }
 }
 
 template <rule Rule>
-constexpr void require_cost(numbered_level at, auto value) {
+constexpr void require_cost(std::span<const level> at, auto value) {
   require<Rule>(is_finite_and_not_negative(value.count()), at, value.count());
 }
 
 template <rule Rule>
-constexpr void require_rate(numbered_level at, auto value) {
+constexpr void require_rate(std::span<const level> at, auto value) {
   require<Rule>(is_finite_and_positive(value.count()), at, value.count());
 }
 
-constexpr void check_geometry(numbered_level at) {
-  const std::uint64_t capacity = at.traits->capacity.count();
-  const std::uint64_t block = at.traits->block_size.count();
-  const std::size_t ways = at.traits->associativity;
-  const std::size_t instances = at.traits->instances;
+constexpr bool is_external(level_kind kind) noexcept {
+  return kind == level_kind::storage || kind == level_kind::network;
+}
+
+constexpr void check_last_level(std::span<const level> at) {
+  const level& traits = at.back();
+  const std::uint64_t capacity = traits.capacity.count();
+  const std::uint64_t block = traits.block_size.count();
+  const std::size_t ways = traits.associativity;
   require<"capacity must be above 0">(capacity > 0, at, capacity);
   require<"block_size must be from 1 to the capacity">(block > 0 && block <= capacity, at, block);
   const bool has_whole_sets = ways == 0 || (capacity % block == 0 && capacity / block % ways == 0);
   require<"associativity must divide the blocks evenly">(has_whole_sets, at, ways);
-  require<"instances must be at least 1">(instances > 0, at, instances);
-  const bool is_countable = instances <= std::numeric_limits<std::uint64_t>::max() / capacity;
-  require<"instances must hold under 2^64 bytes in all">(is_countable, at, instances);
-}
-
-constexpr void check_costs(numbered_level at) {
-  const level& traits = *at.traits;
+  require<"instances must be at least 1">(traits.instances > 0, at, traits.instances);
+  const bool is_countable = traits.instances <= UINT64_MAX / capacity;
+  require<"instances must hold under 2^64 bytes in all">(is_countable, at, traits.instances);
   require_cost<"read.latency must be finite and at least 0">(at, traits.read.latency);
   require_rate<"read.bandwidth must be finite and above 0">(at, traits.read.bandwidth);
   require_cost<"read.energy must be finite and at least 0">(at, traits.read.energy);
@@ -80,16 +76,50 @@ constexpr void check_costs(numbered_level at) {
   if (const auto& compute = traits.compute) {
     require_rate<"compute.rate must be finite and above 0">(at, compute->rate);
     require_cost<"compute.energy must be finite and at least 0">(at, compute->energy);
+  } else if (at.size() > 1 && !is_external(traits.kind)) {
+    // The others are exempt: a bank of processing-in-memory is small, and a disk may be full.
+    const bool grows = traits.capacity > at[at.size() - 2].capacity;
+    require<"capacity must exceed that of the level before">(grows, at, capacity);
   }
 }
 
-/// A level with its own compute is exempt: one bank of processing-in-memory is small. So are
-/// storage and a network: a disk may be nearly full.
-constexpr void check_order(numbered_level at, const level& nearer) {
-  const level_kind kind = at.traits->kind;
-  const bool grows = at.traits->compute || kind == level_kind::storage ||
-                     kind == level_kind::network || at.traits->capacity > nearer.capacity;
-  require<"capacity must exceed that of the level before">(grows, at, at.traits->capacity.count());
+/// Larger than any cache on a chip.
+inline constexpr bytes least_sure_memory = 512_MiB;
+
+constexpr bool may_be_memory(const level& traits) noexcept {
+  return traits.kind != level_kind::cache && traits.associativity == 0;
+}
+
+/// Whether level `index` is stated to be storage or a network or, stating nothing, has a disk's
+/// figures and lies behind a memory.
+constexpr bool is_external(std::span<const level> levels, std::size_t index) noexcept {
+  const level& traits = levels[index];
+  if (traits.kind != level_kind::unstated || index == 0 || traits.compute ||
+      !may_be_memory(levels[index - 1])) {
+    return is_external(traits.kind);
+  }
+  const bool has_sectors = traits.block_size >= 512_B;
+  const bool is_distant = traits.read.latency >= 1_us;
+  return levels[index - 1].capacity < least_sure_memory
+             ? index > 1 && has_sectors && is_distant
+             : has_sectors || is_distant || traits.read.bandwidth < 10_GB_per_s;
+}
+
+/// Never `unstated`.
+constexpr level_kind kind_among(std::span<const level> levels, std::size_t index) noexcept {
+  const level& traits = levels[index];
+  if (traits.kind != level_kind::unstated) {
+    return traits.kind;
+  }
+  for (std::size_t nearer = 0; nearer <= index; ++nearer) {
+    if (!traits.compute && is_external(levels, nearer)) {
+      return level_kind::storage;
+    }
+  }
+  const bool is_farthest = index + 1 == levels.size() || is_external(levels, index + 1);
+  const bool is_large = traits.capacity >= least_sure_memory;
+  return may_be_memory(traits) && (is_farthest || is_large) ? level_kind::memory
+                                                            : level_kind::cache;
 }
 
 }  // namespace memwall::detail

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memwall/hardware/detail/dram_timers.hpp>
+#include <memwall/hardware/detail/dram/timers.hpp>
 #include <optional>
 #include <utility>
 #include <vector>

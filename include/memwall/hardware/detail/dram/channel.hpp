@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memwall/hardware/detail/dram_banks.hpp>
+#include <memwall/hardware/detail/dram/banks.hpp>
 
 namespace memwall::detail {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memwall/core/detail/numeric.hpp>
-#include <memwall/hardware/detail/dram_rules.hpp>
+#include <memwall/hardware/detail/dram/device_rules.hpp>
 #include <vector>
 
 namespace memwall::detail {
@@ -31,20 +31,18 @@ class dram_timers {
       : vectors_{divide_up(shape.ranks * shape.bank_groups * shape.banks, width)},
         group_bits_{std::countr_zero(shape.banks)},
         delays_(shape.ranks * shape.bank_groups) {
-    const auto signed_cycles = [](std::uint32_t cycles) { return static_cast<int>(cycles); };
-    const int near = signed_cycles(std::max(time.burst, time.ccd_l));
-    const int far = signed_cycles(std::max(time.burst, time.ccd_s));
-    const int handover = signed_cycles(time.burst + time.rtrs);
-    const int written = signed_cycles(time.cwl + time.burst);
-    const int lead = signed_cycles(time.cl) - signed_cycles(time.cwl);
+    const dram_cycle in_group = std::max(time.burst, time.ccd_l);
+    const dram_cycle in_rank = std::max(time.burst, time.ccd_s);
+    const dram_cycle handover = time.burst + time.rtrs;
+    const dram_cycle written = time.cwl + time.burst;
+    const dram_cycle lead = dram_cycle{time.cl} - time.cwl;
     // Within a bank group, within a rank, and between ranks.
-    const std::array<std::array<int, 3>, pairs> rules{
-        {{near, far, handover},                                // Read, and then read.
+    const std::array<std::array<dram_cycle, 3>, pairs> rules{
+        {{in_group, in_rank, handover},                        // Read, and then read.
          {handover + lead, handover + lead, handover + lead},  // Read, and then write.
-         {written + signed_cycles(time.wtr_l), written + signed_cycles(time.wtr_s),
-          handover - lead},
-         {near, far, signed_cycles(time.burst)},
-         {signed_cycles(time.rrd_l), signed_cycles(time.rrd_s), 0}}};
+         {written + time.wtr_l, written + time.wtr_s, handover - lead},
+         {in_group, in_rank, time.burst},
+         {time.rrd_l, time.rrd_s, 0}}};
     for (std::size_t group = 0; group < delays_.size(); ++group) {
       for (std::size_t bank = 0; bank < delays_.size() * shape.banks; ++bank) {
         const std::size_t other = bank / shape.banks;
@@ -52,7 +50,7 @@ class dram_timers {
             (other != group ? 1U : 0U) +
             (other / shape.bank_groups != group / shape.bank_groups ? 1U : 0U);
         for (std::size_t pair = 0; pair < pairs; ++pair) {
-          delays_[group][pair][bank] = static_cast<std::int16_t>(std::max(rules[pair][reach], 0));
+          delays_[group][pair][bank] = lane_of(rules[pair][reach]);
         }
       }
     }
