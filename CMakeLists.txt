@@ -33,7 +33,8 @@ function(memwall_add_compiled include_dir)
   endforeach()
   target_link_libraries(memwall_compiled PUBLIC memwall::memwall)
   target_compile_definitions(memwall_compiled PUBLIC MEMWALL_SEPARATE_COMPILATION)
-  set_target_properties(memwall_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(memwall_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 ]])
 include(${PROJECT_BINARY_DIR}/memwall-compiled.cmake)
@@ -143,6 +144,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
 endif()
 
 memwall_add_compiled(${PROJECT_SOURCE_DIR}/include)
+set_target_properties(memwall_compiled PROPERTIES EXPORT_COMPILE_COMMANDS ON)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 if(MEMWALL_MPI STREQUAL "AUTO")

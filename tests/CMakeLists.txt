@@ -151,7 +151,7 @@ add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DINCLUDE=${PROJECT_SOURCE_DIR}/
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
      ${PROJECT_SOURCE_DIR}/include/*.hpp)
-list(REMOVE_ITEM headers memwall/src.hpp)
+list(REMOVE_ITEM headers memwall/src.hpp memwall/core/detail/system/windows_files.hpp)
 set(optional_libraries MPI::MPI_CXX benchmark::benchmark)
 if(NOT TARGET MPI::MPI_CXX OR NOT benchmark_FOUND)
   list(FILTER headers EXCLUDE REGEX "^memwall/(mpi|benchmark)")
@@ -172,5 +172,6 @@ target_include_directories(fast_math PRIVATE .)
 target_link_libraries(fast_math PRIVATE memwall::memwall -ffast-math)
 target_compile_options(fast_math PRIVATE -ffast-math)
 
-add_executable(consumer EXCLUDE_FROM_ALL consumer/main.cpp)  # Here, so that clang-tidy sees it.
-target_link_libraries(consumer PRIVATE memwall::memwall)
+# Scripts build these. They are here so that clang-tidy sees them.
+add_library(scripted OBJECT EXCLUDE_FROM_ALL consumer/main.cpp portability/system.cpp)
+target_link_libraries(scripted PRIVATE memwall::compiled)

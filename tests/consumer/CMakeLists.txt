@@ -16,3 +16,8 @@ endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE memwall::memwall)
+
+# The same program, with the algorithms compiled once.
+add_executable(consumer_of_compiled EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(consumer_of_compiled PRIVATE memwall::compiled)
+set_target_properties(consumer_of_compiled PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -25,6 +25,7 @@ with_cmake() {
   "$name/consumer" | sed "s/^/$name: /"
 
   [ "$(grep -c '"file"' "$name/compile_commands.json")" -eq 1 ] || fail "$name builds our programs"
+  [ "$(find "$name" -name '*.o' | wc -l)" -eq 1 ] || fail "$name builds memwall::compiled unasked"
   ! grep -E ' -(W|O|march)' "$name/compile_commands.json" || fail "$name has our flags"
   ctest --test-dir "$name" -N | grep 'Total Tests: 0' >/dev/null || fail "$name has our tests"
   ! grep -iE '^(Catch2|Eigen3|benchmark|CLI11|fmt|nlohmann|ZLIB|OpenBLAS|MPI|CPACK)' \
@@ -66,6 +67,8 @@ rm -rf source packaging
 with_cmake find_package -DCMAKE_PREFIX_PATH="$work/second home"
 grep -q "memwall_DIR.*second home" find_package/CMakeCache.txt || fail "found another memwall"
 holds_every_header "second home"
+cmake --build find_package --parallel "$jobs" --target consumer_of_compiled >/dev/null
+find_package/consumer_of_compiled | sed "s/^/memwall::compiled: /"
 
 mv "second home" third_home
 flags=$(PKG_CONFIG_LIBDIR="$work/third_home/share/pkgconfig" pkg-config --cflags --libs memwall)

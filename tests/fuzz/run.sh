@@ -2,7 +2,7 @@
 # Fuzzes each parser and loader for FUZZ_SECONDS, by default 600. Arguments name some of them.
 set -euo pipefail
 source "$(dirname "$0")/../../.ci/build.sh"
-install_packages "${example_packages[@]}" "${test_packages[@]}" clang-19 lib{omp,clang-rt}-19-dev
+install_packages "${example_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev
 
 build_dir=$root/build/fuzz
 CXX=clang++-19 configure -DMEMWALL_{EXAMPLES,TESTS}=ON -DMEMWALL_{BENCHMARKS,MPI}=OFF \

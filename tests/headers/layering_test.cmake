@@ -1,5 +1,5 @@
 # A folder of INCLUDE/memwall may include itself and the rows above its own, and its umbrella header
-# includes each of its public headers.
+# includes each of its public headers. src.hpp includes every .ipp file.
 
 set(rows core simd "hardware,sampling,io" "wht,pebbling,batching,pim" kmeans hashing nn mpi)
 
@@ -37,6 +37,14 @@ foreach(row ${rows})
     endif()
   endforeach()
   list(APPEND above ${folders})
+endforeach()
+
+file(READ ${INCLUDE}/memwall/src.hpp compiled_once)
+file(GLOB_RECURSE definitions RELATIVE ${INCLUDE} ${INCLUDE}/memwall/*.ipp)
+foreach(file ${definitions})
+  if(NOT compiled_once MATCHES "<${file}>")
+    message(SEND_ERROR "src.hpp lacks ${file}")
+  endif()
 endforeach()
 
 file(GLOB_RECURSE unchecked ${INCLUDE}/memwall/*)

@@ -34,7 +34,9 @@ struct target {};
 
 /// The widest instruction set that both the CPU and the operating system support.
 inline isa widest_isa() noexcept {
-#ifdef __x86_64__
+#if defined(_WIN32) && !defined(__clang__) && !defined(MEMWALL_MINGW_AVX)
+  return isa::baseline;  // Unless patched, this GCC spills wide vectors unaligned: its bug 54412.
+#elif defined(__x86_64__)
   static const isa widest = [] {
     __builtin_cpu_init();  // A static initialiser may call us before the run-time library's.
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
