@@ -240,7 +240,17 @@ TEST_CASE("a histogram under a mutex counts every value, on any threads") {
     CHECK(dpus.copy_from(1, bins) == std::vector(expected.begin() + 16, expected.begin() + 32));
     return dpus.spent();
   };
-  CHECK(run(mw::sequential{}) == run(support::thread_pool{3}));
+  support::thread_pool pool{3};
+  CHECK(run(mw::sequential{}) == run(pool));
+  CHECK(pool.runs() == 1);
+}
+
+TEST_CASE("a scatter fills with zeros once its values run out") {
+  pim::dpu_set dpus{{.dpus = 3}};
+  const auto array = dpus.allocate_mram<int>(2);
+  dpus.broadcast(array, std::vector{7, 7});
+  dpus.scatter(array, std::vector{1, 2, 3});
+  CHECK(dpus.gather(array) == std::vector{1, 2, 3, 0, 0, 0});
 }
 
 TEST_CASE("no tasklet passes a barrier before its participants have come") {

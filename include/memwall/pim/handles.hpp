@@ -17,14 +17,16 @@ concept storable = std::is_trivially_copyable_v<T> && std::is_default_constructi
 
 namespace detail {
 
-struct wram_space {
-  static constexpr const char* name = "WRAM";
-};
-struct mram_space {
-  static constexpr const char* name = "MRAM";
-};
+using memwall::detail::divide_up, memwall::detail::round_up;
+using memwall::detail::fail, memwall::detail::require_within;
 
-template <storable T, class Space>
+enum class address_space : std::uint8_t { wram, mram };
+
+constexpr const char* name_of(address_space space) noexcept {
+  return space == address_space::wram ? "WRAM" : "MRAM";
+}
+
+template <storable T, address_space Space>
 class device_span {
  public:
   constexpr device_span() = default;
@@ -36,8 +38,8 @@ class device_span {
   /// `count` elements from `first` on. Throws if they are not all inside.
   [[nodiscard]] constexpr device_span subspan(std::size_t first, std::size_t count) const {
     if (first > size_ || count > size_ - first) {
-      memwall::detail::fail("pim: a subspan is ", count, " elements from ", first,
-                            "; it must lie inside the ", size_, " of its ", Space::name, " span");
+      fail("pim: a subspan is ", count, " elements from ", first, "; it must lie inside the ",
+           size_, " of its ", name_of(Space), " span");
     }
     return {address_ + (first * sizeof(T)), count};
   }
@@ -57,11 +59,11 @@ class device_span {
 
 /// An array in the small working memory, which tasklets load from and store to.
 template <storable T>
-using wram_span = detail::device_span<T, detail::wram_space>;
+using wram_span = detail::device_span<T, detail::address_space::wram>;
 
 /// An array in the large main memory, which tasklets reach only by DMA.
 template <storable T>
-using mram_span = detail::device_span<T, detail::mram_space>;
+using mram_span = detail::device_span<T, detail::address_space::mram>;
 
 /// One value in WRAM, for arguments and results.
 template <storable T>

@@ -48,9 +48,6 @@ class [[nodiscard]] program {
   }
 
   program(program&& other) noexcept : frame_{std::exchange(other.frame_, {})} {}
-  program(const program&) = delete;
-  program& operator=(const program&) = delete;
-  program& operator=(program&&) = delete;
   ~program() {
     if (frame_) {
       frame_.destroy();

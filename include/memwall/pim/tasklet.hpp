@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <cstring>
 #include <memwall/pim/detail/arithmetic_unit.hpp>
-#include <memwall/pim/detail/device_rules.hpp>
 #include <memwall/pim/handles.hpp>
 #include <memwall/pim/program.hpp>
 #include <optional>
@@ -33,12 +32,6 @@ struct [[nodiscard("it does nothing without co_await")]] pending : std::suspend_
   void await_suspend(program::handle /*waiting*/) const noexcept { *slot = wanted; }
 };
 
-struct tasklet_position {
-  std::size_t dpu;
-  std::size_t id;
-  std::size_t count;
-};
-
 }  // namespace detail
 
 /// One hardware thread of a DPU, as its program sees it. Only what goes through these members takes
@@ -48,15 +41,11 @@ struct tasklet_position {
 /// `shift_right`, `move`, `less`, `equal`, `loop` and `spend`.
 class tasklet : public detail::arithmetic_unit {
  public:
-  tasklet(const tasklet&) = delete;
-  tasklet(tasklet&&) = default;
-  tasklet& operator=(const tasklet&) = delete;
-  tasklet& operator=(tasklet&&) = delete;
-  ~tasklet() = default;
+  tasklet(tasklet&&) = default;  // And so it cannot be copied.
 
-  [[nodiscard]] std::size_t dpu() const noexcept { return position_.dpu; }
-  [[nodiscard]] std::size_t id() const noexcept { return position_.id; }
-  [[nodiscard]] std::size_t count() const noexcept { return position_.count; }
+  [[nodiscard]] std::size_t dpu() const noexcept { return dpu_; }
+  [[nodiscard]] std::size_t id() const noexcept { return id_; }
+  [[nodiscard]] std::size_t count() const noexcept { return count_; }
 
   /// This tasklet's part of an array that has an equal part for each.
   template <storable T>
@@ -121,8 +110,9 @@ class tasklet : public detail::arithmetic_unit {
   friend detail::scheduler;
   using kind = detail::request::kind;
 
-  tasklet(const device& design, detail::tasklet_position position, std::span<std::byte> wram)
-      : arithmetic_unit{design}, position_{position}, wram_{wram} {}
+  tasklet(const device& design, std::size_t dpu, std::size_t id, std::size_t count,
+          std::span<std::byte> wram)
+      : arithmetic_unit{design}, dpu_{dpu}, id_{id}, count_{count}, wram_{wram} {}
 
   template <class T>
   [[nodiscard]] std::uint64_t access_cost() const noexcept {
@@ -156,7 +146,9 @@ class tasklet : public detail::arithmetic_unit {
     return {{}, &request_, wanted};
   }
 
-  detail::tasklet_position position_;
+  std::size_t dpu_;
+  std::size_t id_;
+  std::size_t count_;
   std::span<std::byte> wram_;
   std::optional<detail::request> request_;
 };

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/core/error.hpp>
@@ -72,8 +70,8 @@ inline std::size_t break_even(std::size_t dpus, seconds device_time, seconds hos
   memwall::detail::require_within("pim::break_even: dpus", dpus, 1, std::size_t{1} << 32);
   memwall::detail::require_within("pim::break_even: device_time", device_time.count(), 0, 1e12);
   memwall::detail::require_within("pim::break_even: host_time", host_time.count(), 1e-12, 1e12);
-  const double needed = std::ceil(static_cast<double>(dpus) * (device_time / host_time));
-  return static_cast<std::size_t>(std::clamp(needed, 1.0, 0x1p63));
+  const double needed = __builtin_ceil(static_cast<double>(dpus) * (device_time / host_time));
+  return needed < 1 ? 1 : static_cast<std::size_t>(needed < 0x1p63 ? needed : 0x1p63);
 }
 
 }  // namespace memwall::pim

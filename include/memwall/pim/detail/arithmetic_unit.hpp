@@ -1,13 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
-#include <memwall/pim/detail/device_rules.hpp>
 #include <memwall/pim/device.hpp>
+#include <memwall/pim/handles.hpp>
 #include <memwall/pim/usage.hpp>
 #include <type_traits>
 #include <utility>
@@ -54,13 +52,15 @@ class counted_loop {
                std::size_t end, std::size_t step) noexcept
       : instructions_{&instructions}, trip_cost_{trip_cost}, at_{first}, end_{end}, step_{step} {}
 
+  struct sentinel {};
+
   [[nodiscard]] counted_loop begin() const noexcept { return *this; }
-  static std::default_sentinel_t end() noexcept { return {}; }
+  static sentinel end() noexcept { return {}; }
   std::size_t operator*() const noexcept { return at_; }
-  bool operator==(std::default_sentinel_t /*end*/) const noexcept { return at_ >= end_; }
+  bool operator==(sentinel /*end*/) const noexcept { return at_ >= end_; }
   counted_loop& operator++() noexcept {
     *instructions_ += trip_cost_;
-    at_ += std::min(step_, end_ - at_);
+    at_ += step_ < end_ - at_ ? step_ : end_ - at_;
     return *this;
   }
 
@@ -207,8 +207,9 @@ class arithmetic_unit {
       if (width == 64) {
         return costs().wide_multiply;
       }
-      const auto lesser = std::min(static_cast<std::uint32_t>(bits(a)),  //
-                                   static_cast<std::uint32_t>(bits(b)));
+      const auto first = static_cast<std::uint32_t>(bits(a));
+      const auto second = static_cast<std::uint32_t>(bits(b));
+      const std::uint32_t lesser = first < second ? first : second;
       return costs().stepped_multiply + static_cast<std::uint32_t>(std::bit_width(lesser));
     }
   }

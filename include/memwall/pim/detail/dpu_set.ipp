@@ -1,0 +1,123 @@
+#pragma once
+
+// The host's side of the simulator: limits, allocation and transfers.
+
+#include <bit>
+#include <cstring>
+#include <memwall/pim/detail/transfer_time.hpp>
+#include <memwall/pim/dpu_set.hpp>
+
+namespace memwall::pim {
+namespace detail {
+
+MEMWALL_DECL void check_system(const device& traits, std::size_t dpus, std::size_t tasklets) {
+  require_within("pim: device.clock_hertz", traits.clock_hertz, 1, 1e12);
+  require_within("pim: device.max_tasklets", traits.max_tasklets, 1, 1024);
+  require_within("pim: device.issue_interval", traits.issue_interval, 1, 1024);
+  require_within("pim: device.wram_size", traits.wram_size.count(), 1, (1_GiB).count());
+  require_within("pim: device.mram_size", traits.mram_size.count(), 1, (4_GiB).count());
+  if (const auto bits = traits.multiplier_bits;
+      bits != 0 && bits != 8 && bits != 16 && bits != 32) {
+    fail("pim: device.multiplier_bits is ", bits, "; it must be 0, 8, 16 or 32");
+  }
+  const auto alignment = traits.dma.alignment.count();
+  if (!std::has_single_bit(alignment) || alignment > 4096) {
+    fail("pim: device.dma.alignment is ", alignment, "; it must be a power of two up to 4096");
+  }
+  require_within("pim: device.dma.largest", traits.dma.largest.count(), alignment, (1_GiB).count());
+  require_within("pim: device.dma.bytes_per_cycle", traits.dma.bytes_per_cycle, 1, 4096);
+  require_within("pim: device.dpus_per_rank", traits.dpus_per_rank, 1, most_dpus);
+  for (const auto& [name, link] : {std::pair{"scatter", traits.scatter},
+                                   {"broadcast", traits.broadcast},
+                                   {"gather", traits.gather}}) {
+    for (const double rate : {link.one_dpu.count(), link.whole_rank.count()}) {
+      if (!memwall::detail::is_finite_and_positive(rate)) {
+        fail("pim: a bandwidth of device.", name, " is ", rate, "; it must be finite and above 0");
+      }
+    }
+  }
+  require_within("pim: device.launch_latency", traits.launch_latency.count(), 0, 1e3);
+  require_within("pim: device.power", traits.power.count(), 0, 1e6);
+  require_within("pim: dpus", dpus, 1, most_dpus);
+  if (tasklets == 0 || tasklets > traits.max_tasklets) {
+    fail("pim: tasklets is ", tasklets, "; it must be from 1 to this device's limit of ",
+         traits.max_tasklets);
+  }
+}
+
+}  // namespace detail
+
+MEMWALL_DECL dpu_set::dpu_set(const options& settings) : settings_{settings} {
+  detail::check_system(traits(), size(), tasklets());
+  memories_ = std::vector<std::vector<std::byte>>(2 * size());
+  allocate(space::wram, settings.stack_size.count(), tasklets());
+}
+
+MEMWALL_DECL barrier dpu_set::make_barrier(std::size_t participants) {
+  detail::require_within("pim: a barrier's participants", participants, 1, tasklets());
+  barrier_sizes_.push_back(participants);
+  return static_cast<barrier>(barrier_sizes_.size() - 1);
+}
+
+/// Returns the address, which is aligned for DMA.
+MEMWALL_DECL std::size_t dpu_set::allocate(space where, std::size_t count,
+                                           std::size_t element_size) {
+  std::size_t& used = where == space::wram ? wram_used_ : mram_used_;
+  const std::size_t limit =
+      (where == space::wram ? traits().wram_size : traits().mram_size).count();
+  if (count > (limit - used) / element_size) {
+    detail::fail("pim: an allocation is ", count, " x ", element_size, " bytes; only ",
+                 limit - used, " are left of the ", name_of(where), " limit of ", limit, " bytes");
+  }
+  const std::size_t end =
+      detail::round_up(used + (count * element_size), traits().dma.alignment.count());
+  return std::exchange(used, end < limit ? end : limit);
+}
+
+/// Valid until the next call. A memory takes the host's only as far as it is used.
+MEMWALL_DECL std::byte* dpu_set::memory_at(std::size_t dpu, space where, std::size_t address,
+                                           std::size_t length) {
+  detail::require_within("pim: dpu", dpu, 0, size() - 1);
+  if (const std::size_t used = where == space::wram ? wram_used_ : mram_used_;
+      address + length > used) {
+    detail::fail("pim: a span ends at byte ", address + length, " of ", name_of(where),
+                 "; this dpu_set has allocated only ", used);
+  }
+  std::vector<std::byte>& memory = memories_[(2 * dpu) + static_cast<std::size_t>(where)];
+  if (memory.size() < address + length) {
+    memory.resize(address + length);
+  }
+  return memory.data() + address;
+}
+
+/// Zeros fill what `values` leaves of `length`.
+MEMWALL_DECL void dpu_set::store(std::size_t dpu, space where, std::size_t address,
+                                 std::size_t length, std::span<const std::byte> values) {
+  std::byte* const to = memory_at(dpu, where, address, length);
+  if (values.size() < length) {
+    std::memset(to + values.size(), 0, length - values.size());
+  }
+  if (!values.empty()) {
+    std::memcpy(to, values.data(), values.size());
+  }
+}
+
+MEMWALL_DECL void dpu_set::load(std::size_t dpu, space where, std::size_t address,
+                                std::size_t length, void* values) {
+  if (const std::byte* const from = memory_at(dpu, where, address, length); length > 0) {
+    std::memcpy(values, from, length);
+  }
+}
+
+MEMWALL_DECL void dpu_set::charge(const host_link& link, std::size_t dpus, std::size_t size_each) {
+  const bytes padded{detail::round_up(size_each, traits().dma.alignment.count())};
+  add_to_spent({.transfer_time = detail::transfer_time(traits(), link, dpus, padded)});
+}
+
+MEMWALL_DECL usage dpu_set::add_to_spent(usage cost) {
+  cost.energy = traits().power * size() * cost.time();
+  spent_ += cost;
+  return cost;
+}
+
+}  // namespace memwall::pim
