@@ -58,16 +58,16 @@ template <class T>
 void two_threads(benchmark::State& state) {
   signals<T> data{state};
   const int repeats = std::max(2, static_cast<int>(0x1p25 / data.size()));  // Milliseconds.
-  const auto seconds_on = [&](memwall::threads team) {
+  const auto seconds_on = [&](memwall::threads workers) {
     return bench::seconds_of([&] {
       for (int done = 0; done < repeats; ++done) {
-        wht::transform(data.rows(), team);
+        wht::transform(data.rows(), workers);
       }
     });
   };
-  const auto unshared_seconds_on = [](memwall::threads team) {
+  const auto unshared_seconds_on = [](memwall::threads workers) {
     return bench::seconds_of([&] {
-      team.run(2, [](std::size_t /*task*/) {
+      workers.run(2, [](std::size_t /*task*/) {
         alignas(64) std::array<T, 2048> own{};
         for (int done = 0; done < 2000; ++done) {
           wht::transform(own);

@@ -9,8 +9,8 @@
 #include <limits>
 #include <memwall/core.hpp>
 #include <memwall/hardware/presets.hpp>
+#include <memwall/wht/access_pattern.hpp>
 #include <memwall/wht/decision_tree.hpp>
-#include <memwall/wht/miss_categories.hpp>
 #include <memwall/wht/search.hpp>
 #include <memwall/wht/simulated_cost.hpp>
 #include <string>

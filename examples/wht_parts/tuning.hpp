@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <memwall/wht/plan.hpp>
+#include <memwall/wht/formula.hpp>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>

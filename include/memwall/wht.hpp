@@ -5,12 +5,8 @@
 #include <memwall/core/detail/hide_macros.inl>
 
 #include <memwall/wht/formula.hpp>
-#include <memwall/wht/length.hpp>
-#include <memwall/wht/options.hpp>
-#include <memwall/wht/plan.hpp>
 #include <memwall/wht/rotation.hpp>
 #include <memwall/wht/signals.hpp>
-#include <memwall/wht/sketch.hpp>
 #include <memwall/wht/transform.hpp>
 
 #include <memwall/core/detail/restore_macros.inl>

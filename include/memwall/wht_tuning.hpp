@@ -11,8 +11,6 @@
 #include <memwall/wht/decision_tree.hpp>
 #include <memwall/wht/formula_space.hpp>
 #include <memwall/wht/leaf_cost.hpp>
-#include <memwall/wht/measured_cost.hpp>
-#include <memwall/wht/miss_categories.hpp>
 #include <memwall/wht/plan_file.hpp>
 #include <memwall/wht/planning.hpp>
 #include <memwall/wht/search.hpp>

@@ -106,6 +106,17 @@ TEST_CASE("threads change no bit, across a batch or inside one signal") {
   }
 }
 
+TEST_CASE("threads share a batch from 128 KiB up, and leave a smaller one to the caller") {
+  std::vector<float> values(32768);
+  thread_pool pool{2};
+  wht::transform(wht::rows(matrix_view{values.data(), 127, 256}), pool);
+  CHECK(pool.runs() == 0);
+  wht::transform(wht::rows(matrix_view{values, 256}), pool);
+  CHECK(pool.runs() == 1);
+  wht::transform(wht::columns(matrix_view{values, 1024}), pool);
+  CHECK(pool.runs() == 2);
+}
+
 TEST_CASE("Eigen's rows, columns, blocks and vectors are transformed where they lie") {
   random_engine engine{10};
   const auto values = small_whole_numbers<double>(engine, std::size_t{32} * 64);

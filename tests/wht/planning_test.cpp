@@ -1,5 +1,4 @@
-// What runs formulas other than the default. It is one file, because their kernels are slow to
-// compile.
+// What runs formulas other than the default.
 
 #include <algorithm>
 #include <cstdint>
@@ -7,6 +6,7 @@
 #include <memwall/wht/analytic_cost.hpp>
 #include <memwall/wht/compiled_transform.hpp>
 #include <memwall/wht/planning.hpp>
+#include <set>
 #include <span>
 #include <system_error>
 #include <vector>
@@ -17,6 +17,7 @@
 #include "support/random_data.hpp"
 #include "support/thread_pool.hpp"
 #include "support/widths.hpp"
+#include "wht/recording_kernels.hpp"
 #include "wht/reference.hpp"
 
 using namespace memwall;
@@ -43,16 +44,26 @@ void check_compiled(simd::isa set) {
   CHECK(same_bits(ours, expected));
 }
 
+/// The plan must have a formula of each of these sizes, and of no other.
 void check_plan(const wht::plan<float>& formulas, unsigned least_bits, unsigned most_bits) {
-  random_engine engine{5};
   for (unsigned bits = 1; bits <= most_bits + 1; ++bits) {
     CAPTURE(bits);
     REQUIRE((formulas.find(bits) != nullptr) == (bits >= least_bits && bits <= most_bits));
-    auto ours = random_values<float>(engine, std::size_t{1} << bits);
-    const auto expected = transformed(ours);
-    wht::transform(ours, formulas);
-    REQUIRE(same_bits(ours, expected));
+    REQUIRE((formulas.find(bits) == nullptr || formulas.find(bits)->bits() == bits));
   }
+}
+
+/// What `leaves_run` must give for `tree`, read from its text.
+std::set<recorded_leaf> leaves_in(const formula& tree) {
+  std::set<recorded_leaf> leaves;
+  std::size_t stride = tree.length();
+  for (const char letter : to_string(tree)) {
+    if (letter >= '1' && letter <= '8') {
+      stride >>= letter - '0';
+      leaves.emplace(letter - '0', stride);
+    }
+  }
+  return leaves;
 }
 
 }  // namespace
@@ -121,13 +132,60 @@ TEST_CASE("a formula works with batches, Paley lengths, options and threads") {
   CHECK_THAT(refusal([&] { wht::transform(signal, formula::leaf(5)); }), says("it must have 6"));
 }
 
-TEST_CASE("a plan's formula is the one that runs") {
+TEST_CASE("the formula or plan that is given is the one that runs") {
+  random_engine engine{4};
+  thread_pool pool{3};
+  for (const unsigned bits : {2U, 7U, 11U, 12U, 17U}) {
+    const formula tree = wht::random_formula(engine, bits);
+    wht::plan<recorded> formulas;
+    formulas.set(tree);
+    formulas.set(wht::random_formula(engine, bits + 2));
+    std::vector<recorded> values(12 * tree.length());
+    const auto one = std::span{values}.first(tree.length());
+    const auto other = std::span{values}.last(tree.length());
+    const auto many = wht::rows(matrix_view{values, tree.length()});
+    const auto expected = leaves_in(tree);
+    CAPTURE(to_string(tree));
+    CHECK(leaves_run([&] { wht::transform(one, tree); }) == expected);
+    CHECK(leaves_run([&] { wht::transform(one, other, formulas); }) == expected);
+    CHECK(leaves_run([&] { wht::transform(one, pool, tree); }) == expected);
+    CHECK(leaves_run([&] { wht::transform(many, formulas, pool); }) == expected);
+    CHECK(leaves_run([&] { wht::transform(values, formulas); }) == expected);  // 12 x 2^bits.
+  }
+}
+
+TEST_CASE(
+    "a split finishes each block before the next, and a size without a plan gets the default") {
+  std::vector<recorded> signal(1 << 14);
+  const auto order_of = [&](const auto& formulas) {
+    return order_run([&] { wht::transform(signal, formulas); });
+  };
+  CHECK(order_of(formula::parse("[2,4,8]")) == "842");
+  CHECK(order_of(formula::parse("[2,[4,8]]")) == "848484842");
+  CHECK(order_of(wht::plan<recorded>{}) == order_of(formula::parse("[3,[3,[3,5]]]")));
+}
+
+TEST_CASE("the timers run the formula that they are asked about, as often as they are told") {
+  const std::vector trees{formula::parse("[2,7,8]"), formula::parse("[5,6,6]")};
+  CHECK(order_run([&] { return wht::time_formulas<recorded>(trees, 2); }) == "872665872665");
+  CHECK(order_run([&] { return wht::timed_cost<recorded>{{.runs = 2}}.sample(trees[0]); }) ==
+        "872872");
+  const auto around =
+      leaves_run([] { return wht::timed_cost<recorded>{{.bits = 13}}({2, 8, 10, 0, 10, 0}); });
+  CHECK(around == leaves_in(formula::parse("[3,[2,8]]")));
+}
+
+TEST_CASE("the ledger hears of a sweep for each leaf of the formula that is given") {
+  constexpr formula tree = formula::parse("[2,2,2,2,2]");
   wht::plan<float> formulas;
-  formulas.set(formula::parse("[2,2,2,2,2]"));
+  formulas.set(tree);
   std::vector<float> signal(1024);
-  traffic moved;
-  wht::transform(signal, formulas, moved);
-  CHECK(moved.total().read == bytes{std::size_t{5} * 4096});
+  traffic planned;
+  traffic compiled;
+  wht::transform(signal, formulas, planned);
+  wht::transform<tree>(signal, compiled);
+  CHECK(planned.total().read == bytes{std::size_t{5} * 4096});
+  CHECK(compiled.total() == planned.total());
 }
 
 TEST_CASE("a constant formula compiles into a kernel") {
@@ -151,6 +209,14 @@ TEST_CASE("a plan from a cost has the cheapest formula of each size") {
   CHECK_THAT(wht::cost_of(*formulas.find(14), cost), WithinRel(least, 1e-9));
 }
 
+TEST_CASE("a plan keeps to the space that it is given") {
+  const auto same = [](const wht::leaf_features& /*leaf*/) { return 1; };
+  const auto formulas = wht::make_plan<float>(9, same, {.min_leaf = 3, .max_leaf = 3});
+  for (unsigned bits = 1; bits <= 9; ++bits) {
+    CHECK((formulas.find(bits) != nullptr) == (bits % 3 == 0));
+  }
+}
+
 TEST_CASE("measured and learned plans cover their sizes, and the search can be cancelled") {
   check_plan(wht::measure_plan<float>(30, [](const progress& now) { return now.done < 5; }), 1, 5);
   check_plan(wht::make_plan<float>(15, wht::learn_leaf_times<float>(12)), 2, 15);
@@ -159,7 +225,7 @@ TEST_CASE("measured and learned plans cover their sizes, and the search can be c
   CHECK_THAT(refusal([] { return wht::time_formulas<float>({}, 0); }), says("rounds is 0"));
 }
 
-TEST_CASE("a meter gives each leaf the counts of its own calls, less those of reading") {
+TEST_CASE("a profiler gives each leaf the counts of its own calls, less those of reading") {
   struct rising_counter {
     double reads = 0;
     /// Each reading adds 3, and from the twentieth on the work before it adds 5 more.
@@ -168,10 +234,10 @@ TEST_CASE("a meter gives each leaf the counts of its own calls, less those of re
       return (3 * reads) + (5 * std::max(reads - 19, 0.0));
     }
   };
-  struct meter : wht::detail::leaf_meter<float, rising_counter> {
-    meter() : leaf_meter{"test", {}, 0, 1} {}
+  struct profiler : wht::detail::leaf_profiler<float, rising_counter> {
+    profiler() : leaf_profiler{"test", {}, 0, 1} {}
   };
-  const auto samples = meter{}.sample(formula::parse("[2,[4,8]]"));
+  const auto samples = profiler{}.sample(formula::parse("[2,[4,8]]"));
   REQUIRE(samples.size() == 3);
   CHECK(samples[0].cost * 16384 == 4 * 5);  // Once for each 16 KiB.
   CHECK(samples[2].cost * 16384 == 5);

@@ -4,7 +4,6 @@
 #include <memwall/core/detail/checksum.hpp>
 #include <memwall/hardware/traffic.hpp>
 #include <memwall/wht/rotation.hpp>
-#include <memwall/wht/sketch.hpp>
 #include <numbers>
 #include <numeric>
 #include <string>
@@ -124,7 +123,7 @@ TEST_CASE("a rotation spreads a spike as a uniform one does, even between distan
   }
 }
 
-TEST_CASE("a rotation has the same bits in every layout, width and team") {
+TEST_CASE("a rotation has the same bits in every layout, width and number of threads") {
   random_engine engine{3};
   thread_pool pool{3};
   for (const auto& [count, dimension] : {std::pair{700U, 100U}, {50U, 768U}, {1U, 200'001U}}) {
@@ -139,7 +138,9 @@ TEST_CASE("a rotation has the same bits in every layout, width and team") {
       std::vector<float> by_columns(start.size());
       std::vector<float> ours(start.size());
       const auto columns = wht::columns(matrix_view{by_columns, count});
+      const std::size_t runs = pool.runs();
       turn.apply(wht::rows(matrix_view{start, dimension}), columns, pool, set);
+      CHECK(pool.runs() > runs);
       for (std::size_t at = 0; at < ours.size(); ++at) {
         ours[at] = columns.signals(at / dimension, at % dimension);
       }
@@ -149,7 +150,6 @@ TEST_CASE("a rotation has the same bits in every layout, width and team") {
           std::ranges::equal(ours, start, [](float a, float b) { return std::abs(a - b) < 1e-5; }));
     }
   }
-  CHECK(pool.runs() > 0);
 }
 
 TEST_CASE("a sketch is some coordinates of the rotation, scaled") {
@@ -194,6 +194,17 @@ TEST_CASE("a rotation reports its signs, sweeps and arithmetic") {
   wht::rotation<float>{{.dimensions = 64}}.apply(wht::rows(matrix_view{signals, 64}), moved);
   CHECK(moved.total().operations == signals.size() * 3 * (6 + 2));
   CHECK((moved.total().read == 2560_B * 6 && moved.total().written == 2560_B * 3));
+}
+
+TEST_CASE("a sketch reports both windows, the butterfly, and only the coordinates that it keeps") {
+  const std::vector<float> signal(100);
+  std::vector<float> small(10);
+  traffic moved;
+  wht::sketch<float>{{.dimensions = 100, .size = 10}}.apply(signal, small, moved);
+  // The second window of 64 and the butterfly over all 100 each read what was written before.
+  CHECK(moved.total().read == 400_B + (2 * 256_B) + 256_B + 400_B);
+  CHECK(moved.total().written == 256_B + 400_B + 40_B);
+  CHECK(moved.total().operations == (2 * 64 * (6 + 2)) + (2 * 100));
 }
 
 TEST_CASE("bad rotations and sketches are refused") {

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <memwall/wht/access_pattern.hpp>
 #include <memwall/wht/analytic_cost.hpp>
 #include <memwall/wht/decision_tree.hpp>
-#include <memwall/wht/miss_categories.hpp>
 #include <memwall/wht/search.hpp>
 #include <memwall/wht/simulated_cost.hpp>
 #include <numeric>
@@ -159,7 +159,7 @@ TEST_CASE("features alone are costed in a formula that has them") {
   for (int trial = 0; trial < 300; ++trial) {
     const auto bits = static_cast<unsigned>(random_size(engine, 1, 40));
     for (const leaf_features& leaf : wht::leaves_of(wht::random_formula(engine, bits))) {
-      const auto leaves = wht::leaves_of(wht::detail::witness_of("test", leaf, 12));
+      const auto leaves = wht::leaves_of(wht::detail::example_formula("test", leaf, 12));
       REQUIRE(std::ranges::count(leaves, leaf_features{leaf}) + (leaf.parent_bits == 0 ? 1 : 0) ==
               1);
     }
@@ -169,6 +169,23 @@ TEST_CASE("features alone are costed in a formula that has them") {
   CHECK(simulated({3, 4, 7, 0, 7, 0}) == 0);
   CHECK_THAT(refusal([&] { return simulated({3, 12, 7, 0, 7, 0}); }),
              says("no formula has a leaf"));
+}
+
+TEST_CASE("features that no formula has are refused, and only those") {
+  std::set<leaf_features> possible;
+  for (unsigned bits = 1; bits <= 7; ++bits) {
+    for (const formula& tree : wht::all_formulas(bits)) {
+      const auto leaves = wht::leaves_of(tree);
+      possible.insert(leaves.begin(), leaves.end());
+    }
+  }
+  for (unsigned code = 0; code < 4096; ++code) {
+    const auto digit = [&](unsigned place) { return (code >> (2 * place)) % 4; };
+    const leaf_features leaf{digit(0), digit(1), digit(2), digit(3), digit(4), digit(5)};
+    const auto said = refusal([&] { return wht::detail::example_formula("test", leaf, 0); });
+    CAPTURE(code, said);
+    REQUIRE(said.starts_with("test: no formula") == !possible.contains(leaf));
+  }
 }
 
 TEST_CASE("a decision tree learns a rule from a few leaves, and applies it at other sizes") {

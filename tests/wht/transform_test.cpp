@@ -354,3 +354,16 @@ TEST_CASE("the ledger sees each pass at the level that holds its block") {
   CHECK(four == std::array<double, 4>{10, -2, -4, 0});
   CHECK(small.total() == tally{32_B, 32_B, 1, 1, 8});
 }
+
+TEST_CASE("the ledger hears of scaling, of each permutation, and of a Paley matrix") {
+  const auto reported = [](std::size_t length, const wht::options& how) {
+    std::vector<float> signal(length);
+    traffic moved;
+    wht::transform(signal, how, moved);
+    return moved.total();
+  };
+  CHECK(reported(64, {.scale = scaling::by_length}) == tally{256_B, 256_B, 1, 1, 64ULL * 7});
+  CHECK(reported(64, {.order = ordering::dyadic}) == tally{512_B, 512_B, 2, 2, 64ULL * 6});
+  CHECK(reported(64, {.order = ordering::sequency}) == tally{768_B, 768_B, 3, 3, 64ULL * 6});
+  CHECK(reported(48, {}) == tally{384_B, 384_B, 2, 2, 48ULL * (2 + 5)});
+}

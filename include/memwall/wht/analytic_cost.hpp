@@ -3,32 +3,21 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstddef>
 #include <cstdint>
-#include <memwall/hardware/machine.hpp>
+#include <limits>
 #include <memwall/wht/access_pattern.hpp>
-#include <memwall/wht/detail/default_formula.hpp>
-#include <memwall/wht/formula.hpp>
 #include <memwall/wht/formula_space.hpp>
 #include <memwall/wht/leaf_cost.hpp>
 
 namespace memwall::wht {
-namespace detail {
 
-/// The misses of a leaf in one LRU cache, from which of its relatives fit there.
-class miss_model {
+/// A leaf's misses for each element in one LRU cache, worked out from which of its relatives fit.
+class analytic_misses {
  public:
-  constexpr miss_model() = default;
-  constexpr miss_model(const level& cache, access_pattern pattern) noexcept
-      : capacity_{cache.capacity.count()},
-        way_{cache.associativity == 0 ? 0 : capacity_ / cache.associativity},
-        line_{cache.block_size.count()},
-        element_{pattern.element.count()},
-        vector_{pattern.vector.count()},
-        strip_{grain_of(pattern).strip * element_} {}
+  constexpr analytic_misses(const level& cache, access_pattern pattern)
+      : analytic_misses{detail::checked("wht::analytic_misses", pattern), make_machine(cache)[0]} {}
 
-  /// For each element.
-  [[nodiscard]] constexpr double operator()(const leaf_features& leaf) const noexcept {
+  constexpr double operator()(const leaf_features& leaf) const noexcept {
     if (!fits(leaf.bits, leaf.stride_bits, vector_)) {
       return 2 * once_every(std::min(vector_, line_));
     }
@@ -38,6 +27,17 @@ class miss_model {
     return once_every(bytes_per_fetch(leaf));
   }
 
+ private:
+  friend class analytic_cost;
+  constexpr analytic_misses() = default;
+  constexpr analytic_misses(access_pattern pattern, const level& cache) noexcept
+      : capacity_{cache.capacity.count()},
+        way_{cache.associativity == 0 ? 0 : capacity_ / cache.associativity},
+        line_{cache.block_size.count()},
+        element_{pattern.element.count()},
+        vector_{pattern.vector.count()},
+        strip_{detail::grain_of(pattern).strip * element_} {}
+
   /// Whether 2^bits rows of up to `width` bytes fit. Rows a whole way apart share their sets.
   [[nodiscard]] constexpr bool fits(unsigned bits, unsigned stride_bits,
                                     std::uint64_t width) const noexcept {
@@ -45,7 +45,6 @@ class miss_model {
     return row <= capacity_ >> bits;
   }
 
- private:
   /// How much of a line is used before it is lost. It matters where a strip is less than a line.
   [[nodiscard]] constexpr std::uint64_t bytes_per_fetch(const leaf_features& leaf) const noexcept {
     // The child of the common parent that holds the leaf takes one strip at a time. A line serves
@@ -71,20 +70,6 @@ class miss_model {
   std::uint64_t strip_ = 1;
 };
 
-}  // namespace detail
-
-/// A leaf's misses for each element in one LRU cache, worked out from its features alone.
-class analytic_misses {
- public:
-  constexpr analytic_misses(const level& cache, access_pattern pattern)
-      : model_{make_machine(cache)[0], detail::checked("wht::analytic_misses", pattern)} {}
-
-  constexpr double operator()(const leaf_features& leaf) const noexcept { return model_(leaf); }
-
- private:
-  detail::miss_model model_;
-};
-
 /// The modelled seconds that a leaf spends moving data on a machine whose levels before main memory
 /// are LRU caches. Arithmetic is left out: every formula of a size has the same.
 class analytic_cost {
@@ -94,7 +79,7 @@ class analytic_cost {
         sweep_{round_trip(chip[0], pattern.element)},
         caches_{chip.main_memory()} {
     for (std::size_t index = 0; index < caches_; ++index) {
-      misses_[index] = {chip[index], pattern};
+      misses_[index] = {pattern, chip[index]};
       miss_seconds_[index] = round_trip(chip[index + 1], chip[index].block_size);
     }
   }
@@ -124,7 +109,7 @@ class analytic_cost {
   access_pattern pattern_;
   double sweep_;
   std::size_t caches_;
-  std::array<detail::miss_model, machine::max_levels - 1> misses_;
+  std::array<analytic_misses, machine::max_levels - 1> misses_{};
   std::array<double, machine::max_levels - 1> miss_seconds_{};
 };
 
@@ -138,45 +123,33 @@ constexpr formula best_formula(const machine& chip, unsigned bits) {
   }
   detail::check_bits("wht::best_formula", bits);
   const analytic_cost cost{chip, vector_access<T>};
-  struct choice {
-    double cost = 0;
-    unsigned low = 0;  // The bits of the left child's leaves. With neither, the node is a leaf.
-    unsigned high = 0;
-  };
-  std::array<choice, max_bits + 1> best;
+  std::array<formula, max_bits + 1> best;
+  std::array<double, max_bits + 1> least{};
   for (unsigned size = 1; size <= bits; ++size) {
     const leaf_features top{.bits = size};
-    bool is_found = size <= max_leaf_bits;
-    best[size] = {is_found ? cost(top) : 0, 0, 0};
-    const auto consider = [&](unsigned low, unsigned high) {
-      const unsigned done = size - low - high;
-      const leaf_features left = detail::child_features(top, done, low + high);
-      const double total =
-          best[done].cost + (high == 0 ? cost(left)
-                                       : cost(detail::child_features(left, 0, low)) +
-                                             cost(detail::child_features(left, low, high)));
-      if (!is_found || total < best[size].cost * (1 - 1e-9)) {
-        best[size] = {total, low, high};
-        is_found = true;
-      }
-    };
+    least[size] = size <= max_leaf_bits ? cost(top) : std::numeric_limits<double>::max();
+    std::array<unsigned, 2>
+        pair{};  // The bits of the left child's leaves. With none, it is absent.
     // Ties go to the first tried, and a full pass is what real cores run best.
     for (const unsigned low : {3U, 4U, 2U, 1U, 5U, 6U, 7U, 8U}) {
       for (unsigned high = 0; high <= (low <= 4 ? 4 : 0) && low + high < size; ++high) {
-        consider(low, high);
+        const leaf_features left = detail::child_features(top, size - low - high, low + high);
+        const double total = least[size - low - high] +
+                             (high == 0 ? cost(left)
+                                        : cost(detail::child_features(left, 0, low)) +
+                                              cost(detail::child_features(left, low, high)));
+        if (total < least[size] * (1 - 1e-9)) {
+          least[size] = total;
+          pair = {low, high};
+        }
       }
     }
+    const auto [low, high] = pair;
+    const formula first = formula::leaf(low == 0 ? size : low);
+    const formula left = high == 0 ? first : formula::split({formula::leaf(high), first});
+    best[size] = low == 0 ? first : formula::split({left, best[size - low - high]});
   }
-  const auto grow = [&](const auto& self, unsigned size) -> formula {
-    const auto [total, low, high] = best[size];
-    if (low == 0) {
-      return formula::leaf(size);
-    }
-    const formula left =
-        high == 0 ? formula::leaf(low) : formula::split({formula::leaf(high), formula::leaf(low)});
-    return formula::split({left, self(self, size - low - high)});
-  };
-  return grow(grow, bits);
+  return best[bits];
 }
 
 }  // namespace memwall::wht

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <cstring>
-#include <memwall/core/error.hpp>
-#include <memwall/hardware/run_argument.hpp>
-#include <memwall/wht/detail/kernels.hpp>
-#include <memwall/wht/detail/report.hpp>
-#include <memwall/wht/formula.hpp>
+#include <memwall/wht/detail/kernels/kernel_set.hpp>
+#include <memwall/wht/detail/run/report.hpp>
 #include <memwall/wht/signals.hpp>
 
 namespace memwall::wht::detail {
@@ -17,7 +12,7 @@ struct formula_tag {};
 
 }  // namespace memwall::wht::detail
 
-#define MEMWALL_DETAIL_KERNELS "memwall/wht/detail/compiled.inl"
+#define MEMWALL_DETAIL_KERNELS "memwall/wht/detail/kernels/compiled.inl"
 #include <memwall/simd/for_each_target.inl>
 
 namespace memwall::wht {
@@ -35,16 +30,15 @@ void transform(Signals&& signals, Optional&&... optional) {
     detail::fail("wht::transform: the signals have ", view.cols(), " elements, ", view.col_stride(),
                  " apart; this formula needs separate signals of ", Tree.length(), ", 1 apart");
   }
-  detail::simd::dispatch(memwall::detail::isa_in(optional...), [&](auto target) {
+  const context run{"wht::transform", optional...};
+  detail::simd::dispatch(run.detail_isa(), [&](auto target) {
     for (std::size_t row = 0; row < view.rows(); ++row) {
       compiled_wht(target, reinterpret_cast<detail::arithmetic_of<stored>*>(&view(row, 0)),
                    detail::formula_tag<Tree>{});
     }
   });
-  if (view.rows() > 0) {
-    static constexpr formula tree = Tree;
-    detail::report_transforms<stored>(memwall::detail::ledger_in(optional...), view.rows(),
-                                      {1, Tree.bits()}, {}, &tree);
+  if constexpr ((ledger<Optional> || ...)) {
+    detail::report_transforms<stored>(run, view.rows(), {1, Tree.bits()}, {}, &Tree);
   }
 }
 

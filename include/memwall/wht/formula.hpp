@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <memwall/core/error.hpp>
+#include <memwall/wht/signals.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,13 +12,10 @@
 
 namespace memwall::wht {
 
-/// The base-2 logarithms of the longest transform, and of the largest leaf.
-inline constexpr unsigned max_bits = 40;
+/// The base-2 logarithm of the largest leaf.
 inline constexpr unsigned max_leaf_bits = 8;
 
 namespace detail {
-
-using memwall::detail::fail;
 
 /// A tree is an array of these: a node, then its children's subtrees in the order that they run.
 struct node {
@@ -28,8 +25,6 @@ struct node {
   [[nodiscard]] constexpr bool is_leaf() const noexcept { return span == 1; }
   friend constexpr bool operator==(node, node) = default;
 };
-
-using node_array = std::array<node, (2 * max_bits) - 1>;
 
 }  // namespace detail
 
@@ -96,7 +91,7 @@ class formula {
   friend constexpr bool operator==(const formula&, const formula&) = default;
 
   /// Not for users. It is public because a template argument may have no private member.
-  detail::node_array detail_nodes{{{0, 1}}};
+  std::array<detail::node, (2 * max_bits) - 1> detail_nodes{{{0, 1}}};
 };
 
 namespace detail {
@@ -120,68 +115,42 @@ class tree_writer {
   std::size_t size_ = 0;
 };
 
-class formula_parser {
- public:
-  constexpr explicit formula_parser(std::string_view text) noexcept : text_{text} {}
-
-  constexpr formula whole() {
-    const formula found = take('0') ? formula{} : subtree(0);
-    skip_spaces();
-    require(at_ == text_.size(), "the end");
-    return found;
-  }
-
- private:
-  constexpr formula subtree(unsigned depth) {
-    if (!take('[')) {
-      const char digit = peek();
-      const bool is_leaf = digit >= '1' && digit <= '8' && (peek(1) < '0' || peek(1) > '9');
-      require(is_leaf, "'[' or a leaf from 1 to 8");
-      ++at_;
-      return formula::leaf(static_cast<unsigned>(digit - '0'));
-    }
-    std::array<formula, max_bits> children;
-    std::size_t count = 0;
-    while (count == 0 || take(',')) {
-      require(count < max_bits && depth < max_bits, "a formula of at most 40 bits");
-      children[count++] = subtree(depth + 1);
-    }
-    require(count > 1, "',' and a second child");
-    require(take(']'), "',' or ']'");
-    return formula::split(std::span{children.data(), count});
-  }
-
-  [[nodiscard]] constexpr char peek(std::size_t ahead = 0) const {
-    return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0';
-  }
-
-  constexpr void skip_spaces() {
-    while (peek() == ' ' || (peek() >= '\t' && peek() <= '\r')) {
-      ++at_;
-    }
-  }
-
-  constexpr bool take(char letter) {
-    skip_spaces();
-    const bool found = peek() == letter;
-    at_ += found ? 1 : 0;
-    return found;
-  }
-
-  constexpr void require(bool holds, const char* expected) const {
-    if (!holds) {
-      fail("wht::formula: expected ", expected, " at character ", at_ + 1);
-    }
-  }
-
-  std::string_view text_;
-  std::size_t at_ = 0;
-};
-
 }  // namespace detail
 
 constexpr formula formula::parse(std::string_view text) {
-  return detail::formula_parser{text}.whole();
+  std::size_t at = 0;
+  const auto peek = [&](std::size_t index) { return index < text.size() ? text[index] : '\0'; };
+  const auto next = [&] {
+    while (peek(at) == ' ' || (peek(at) >= '\t' && peek(at) <= '\r')) {
+      ++at;
+    }
+    return peek(at);
+  };
+  const auto take = [&](char letter) { return next() == letter && ++at > 0; };
+  const auto require = [&](bool holds, const char* expected) {
+    if (!holds) {
+      detail::fail("wht::formula: expected ", expected, " at character ", at + 1);
+    }
+  };
+  const auto subtree = [&](const auto& self, unsigned depth) -> formula {
+    if (!take('[')) {
+      const bool is_one_digit = peek(at + 1) < '0' || peek(at + 1) > '9';
+      require(next() >= '1' && next() <= '8' && is_one_digit, "'[' or a leaf from 1 to 8");
+      return leaf(static_cast<unsigned>(text[at++] - '0'));
+    }
+    std::array<formula, max_bits> parts;
+    std::size_t count = 0;
+    while (count == 0 || take(',')) {
+      require(count < max_bits && depth < max_bits, "a formula of at most 40 bits");
+      parts[count++] = self(self, depth + 1);
+    }
+    require(count > 1, "',' and a second child");
+    require(take(']'), "',' or ']'");
+    return split(std::span{parts.data(), count});
+  };
+  const formula found = take('0') ? formula{} : subtree(subtree, 0);
+  require(next() == '\0' && at == text.size(), "the end");
+  return found;
 }
 
 inline std::string to_string(const formula& tree) {
@@ -195,5 +164,24 @@ inline std::string to_string(const formula& tree) {
   }
   return text + ']';
 }
+
+/// The formulas to use for signals of `T`, at most one for each size. Any other size gets the
+/// default, so an empty plan is the default plan.
+template <element T>
+class plan {
+ public:
+  /// Uses `tree` for its size from now on.
+  constexpr void set(const formula& tree) { formulas_[tree.bits()] = std::optional{tree}; }
+
+  /// The formula for 2^bits elements, or null where the default applies.
+  [[nodiscard]] constexpr const formula* find(unsigned bits) const noexcept {
+    return bits <= max_bits && formulas_[bits].has_value() ? formulas_[bits].operator->() : nullptr;
+  }
+
+  friend constexpr bool operator==(const plan&, const plan&) = default;
+
+ private:
+  std::array<std::optional<formula>, max_bits + 1> formulas_{};
+};
 
 }  // namespace memwall::wht

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <memwall/core/error.hpp>
 #include <memwall/core/random_engine.hpp>
 #include <memwall/wht/formula.hpp>
 #include <ranges>
@@ -38,12 +36,6 @@ constexpr void check_space(const char* caller, unsigned bits, const formula_spac
     fail(caller, ": min_leaf is ", space.min_leaf, " and max_leaf is ", space.max_leaf,
          "; they must be in order, from 1 to ", max_leaf_bits);
   }
-}
-
-[[noreturn]] inline void refuse_empty_space(const char* caller, unsigned bits,
-                                            const formula_space& space) {
-  fail(caller, ": no formula of ", bits, " bits has leaves of ", space.min_leaf, " to ",
-       space.max_leaf, " bits and left children of at most ", space.max_left);
 }
 
 /// Counts the trees of one size, and finds each by its number.
@@ -137,7 +129,9 @@ constexpr formula random_formula(random_engine& engine, unsigned bits,
   using number = detail::tree_numbering::number;
   const detail::tree_numbering numbering{"wht::random_formula", bits, space};
   if (numbering.count() == 0) {
-    detail::refuse_empty_space("wht::random_formula", bits, space);
+    detail::fail("wht::random_formula: no formula of ", bits, " bits has leaves of ",
+                 space.min_leaf, " to ", space.max_leaf, " bits and left children of at most ",
+                 space.max_left);
   }
   number mask = 0;
   while (mask < numbering.count() - 1) {

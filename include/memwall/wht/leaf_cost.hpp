@@ -1,10 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <memwall/wht/formula.hpp>
 #include <vector>
 
@@ -65,6 +64,10 @@ constexpr void for_each_leaf(const node* top, const leaf_features& features, con
 constexpr std::array<unsigned, 6> as_array(const leaf_features& leaf) noexcept {
   return {leaf.bits,        leaf.stride_bits,       leaf.parent_bits, leaf.parent_stride_bits,
           leaf.common_bits, leaf.common_stride_bits};
+}
+
+constexpr unsigned largest_feature(const leaf_features& leaf) noexcept {
+  return std::ranges::max(as_array(leaf));
 }
 
 }  // namespace detail

@@ -4,16 +4,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstddef>
-#include <memwall/core/error.hpp>
-#include <memwall/core/observer.hpp>
+#include <limits>
+#include <memwall/hardware/context.hpp>
 #include <memwall/wht/decision_tree.hpp>
-#include <memwall/wht/formula_space.hpp>
-#include <memwall/wht/measured_cost.hpp>
-#include <memwall/wht/plan.hpp>
+#include <memwall/wht/formula.hpp>
 #include <memwall/wht/search.hpp>
 #include <memwall/wht/timing.hpp>
-#include <type_traits>
 #include <vector>
 
 namespace memwall::wht {
@@ -25,13 +21,10 @@ inline constexpr formula_space planning_space{.min_leaf = 2, .max_left = 8, .bin
 /// `cost` runs it.
 template <element T, leaf_cost Cost>
 plan<T> make_plan(unsigned most_bits, Cost&& cost, const formula_space& space = planning_space) {
-  detail::check_space("wht::make_plan", most_bits, space);
-  detail::state_values<std::remove_reference_t<Cost>> values{"wht::make_plan", cost, space};
   plan<T> formulas;
-  for (unsigned bits = 1; bits <= most_bits; ++bits) {
-    if (values.value({{.bits = bits}}) < detail::unreachable / 2) {
-      formulas.set(detail::cheapest("wht::make_plan", values, bits, 1, false)[0].tree);
-    }
+  for (const formula& tree : detail::cheapest_of_each_size(
+           most_bits, space, [&](const leaf_features& leaf) { return cost(leaf); })) {
+    formulas.set(tree);
   }
   return formulas;
 }
@@ -47,7 +40,7 @@ std::vector<formula> fastest(const std::vector<formula>& trees, std::size_t coun
   while (found.size() < std::min(count, trees.size())) {
     const auto least = std::ranges::min_element(times);
     found.push_back(trees[static_cast<std::size_t>(least - times.begin())]);
-    *least = unreachable;
+    *least = std::numeric_limits<double>::max();
   }
   return found;
 }
@@ -73,9 +66,7 @@ inline std::vector<formula> left_children(unsigned min_leaf) {
 /// plan has the sizes done so far.
 template <element T, observer Observer = memwall::detail::null_observer>
 plan<T> measure_plan(unsigned most_bits, Observer&& watcher = {}) {
-  // NOLINTNEXTLINE(readability-suspicious-call-argument): it goes by the names alone
-  memwall::detail::require_within("wht::measure_plan: most_bits", most_bits, 1,
-                                  detail::max_measured_bits);
+  detail::require_within("wht::measure_plan: most_bits", most_bits, 1, detail::max_measured_bits);
   plan<T> formulas;
   std::vector<std::vector<formula>> kept(most_bits + 1);
   for (unsigned bits = 1; bits <= most_bits; ++bits) {
@@ -95,7 +86,7 @@ plan<T> measure_plan(unsigned most_bits, Observer&& watcher = {}) {
     }
     kept[bits] = detail::fastest<T>(detail::fastest<T>(tried, 8, 3), 3, 11);
     formulas.set(kept[bits][0]);
-    if (!memwall::detail::notify(watcher, {"sizes", bits, most_bits})) {
+    if (!context{"wht::measure_plan", watcher}.notify({"sizes", bits, most_bits})) {
       break;
     }
   }
@@ -108,8 +99,8 @@ plan<T> measure_plan(unsigned most_bits, Observer&& watcher = {}) {
 template <element T>
 decision_tree learn_leaf_times(unsigned bits = 21U -
                                                static_cast<unsigned>(std::countr_zero(sizeof(T)))) {
-  memwall::detail::require_within("wht::learn_leaf_times: bits", bits, max_leaf_bits + 1,
-                                  detail::max_measured_bits);
+  detail::require_within("wht::learn_leaf_times: bits", bits, max_leaf_bits + 1,
+                         detail::max_measured_bits);
   timed_cost<T> once{{.runs = 1}};
   timed_cost<T> thrice{{.runs = 3}};  // A short run is mostly cold code, the first time.
   std::vector<formula> timed;

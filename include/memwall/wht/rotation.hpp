@@ -1,12 +1,12 @@
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <cstdint>
-#include <memwall/wht/detail/rotator.hpp>
-#include <memwall/wht/detail/signal_loop.hpp>
+#include <memwall/core/detail/aligned_vector.hpp>
+#include <memwall/hardware/context.hpp>
 #include <memwall/wht/signals.hpp>
-#include <string_view>
+#include <span>
+#include <string>
+#include <vector>
 
 namespace memwall::wht {
 
@@ -17,23 +17,25 @@ struct rotation_options {
   std::size_t rounds = 3;
 };
 
+template <detail::real_element T>
+class sketch;
+
 /// A seeded orthogonal matrix of any dimension, applied in O(d log d): rounds of random signs and
 /// orthonormal transforms. The options fix the result, bit for bit, on any CPU and any threads.
 template <detail::real_element T>
 class rotation {
  public:
-  explicit rotation(const rotation_options& given)
-      : rotator_{"wht::rotation", given.dimensions, given.rounds, given.seed} {}
+  explicit rotation(const rotation_options& given) : rotation{"wht::rotation", given} {}
 
-  [[nodiscard]] std::size_t dimensions() const noexcept { return rotator_.dimensions(); }
+  [[nodiscard]] std::size_t dimensions() const noexcept { return dimensions_; }
 
   /// `output` has the shape of `input`, and is `input` or lies apart from it. The optional
   /// arguments are an execution policy and a ledger.
   template <detail::signals_of<T> Input, detail::output_for<Input> Output,
             work_argument... Optional>
   void apply(Input&& input, Output&& output, Optional&&... optional) const {
-    run<false>("wht::rotation::apply", detail::view_of(input), detail::view_of(output),
-               optional...);
+    rotate(context{"wht::rotation::apply", optional...}, detail::view_of(input),
+           detail::view_of(output), false);
   }
 
   template <detail::output_for<batch<T>> Signals, work_argument... Optional>
@@ -45,8 +47,8 @@ class rotation {
   template <detail::signals_of<T> Input, detail::output_for<Input> Output,
             work_argument... Optional>
   void inverse(Input&& input, Output&& output, Optional&&... optional) const {
-    run<true>("wht::rotation::inverse", detail::view_of(input), detail::view_of(output),
-              optional...);
+    rotate(context{"wht::rotation::inverse", optional...}, detail::view_of(input),
+           detail::view_of(output), true);
   }
 
   template <detail::output_for<batch<T>> Signals, work_argument... Optional>
@@ -55,29 +57,54 @@ class rotation {
   }
 
  private:
-  template <bool Undoes, class... Optional>
-  void run(std::string_view caller, matrix_view<const T> input, matrix_view<T> output,
-           Optional&... optional) const {
-    detail::check_dimension(caller, input.cols(), dimensions());
-    detail::check_output(caller, input, output, dimensions());
-    const auto crew = detail::team_in(optional...);
-    if (input.rows() == 0) {
-      return;
-    }
-    const auto set = memwall::detail::isa_in(optional...);
-    const auto core = rotator_.transformer_for(set);
-    detail::for_each_signal(input, output, 0, crew,
-                            [&](const T* from, T* to, T* /*scratch*/, const auto& helpers) {
-                              if constexpr (Undoes) {
-                                rotator_.backward(set, core, from, to, helpers);
-                              } else {
-                                rotator_.forward(set, core, from, to, helpers);
-                              }
-                            });
-    rotator_.report(memwall::detail::ledger_in(optional...), input.rows(), dimensions());
+  friend sketch<T>;
+  rotation(const std::string& caller, const rotation_options& given);
+
+  /// A sketch names the coordinates that are `kept`.
+  void rotate(const context& run, matrix_view<const T> input, matrix_view<T> output,
+              bool is_inverse, std::span<const std::size_t> kept = {}) const;
+
+  std::size_t dimensions_;
+  detail::length_factors window_;  // What each step transforms.
+  std::size_t steps_ = 0;
+  memwall::detail::aligned_vector<T> signs_;
+};
+
+struct sketch_options {
+  std::size_t dimensions = 0;  ///< Of a signal: any, from 1 to 2^32.
+  std::size_t size = 0;        ///< Of its sketch: from 1 to `dimensions`.
+  std::uint64_t seed = 0;
+  std::size_t rounds = 1;
+};
+
+/// The subsampled randomised Hadamard transform (Ailon and Chazelle 2006; Tropp 2011): the
+/// `rotation` of the same options, then `size` of its coordinates, drawn without replacement, times
+/// sqrt(dimensions / size). Norms and inner products are kept in expectation.
+template <detail::real_element T>
+class sketch {
+ public:
+  explicit sketch(const sketch_options& given);
+
+  [[nodiscard]] std::size_t dimensions() const noexcept { return rotation_.dimensions(); }
+  [[nodiscard]] std::size_t size() const noexcept { return kept_.size(); }
+  /// The coordinates that are kept, in ascending order.
+  [[nodiscard]] std::span<const std::size_t> coordinates() const noexcept { return kept_; }
+
+  /// `output` has a signal of `size()` for each of `input`, and lies apart from it.
+  template <detail::signals_of<T> Input, detail::output_for<Input> Output,
+            work_argument... Optional>
+  void apply(Input&& input, Output&& output, Optional&&... optional) const {
+    rotation_.rotate(context{"wht::sketch::apply", optional...}, detail::view_of(input),
+                     detail::view_of(output), false, kept_);
   }
 
-  detail::rotator<T> rotator_;
+ private:
+  rotation<T> rotation_;
+  std::vector<std::size_t> kept_;
 };
 
 }  // namespace memwall::wht
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/wht/detail/run/rotation.ipp>
+#endif

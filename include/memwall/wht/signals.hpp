@@ -1,13 +1,19 @@
 #pragma once
 
+// What a transform takes: its elements, signals, lengths and options.
+
+#include <algorithm>
+#include <bit>
 #include <concepts>
-#include <cstddef>
 #include <memwall/core/matrix_view.hpp>
 #include <span>  // For the range concepts: all of <ranges> is slow to compile.
+#include <string_view>
 #include <type_traits>
-#include <utility>
 
 namespace memwall::wht {
+
+/// The base-2 logarithm of the longest transform.
+inline constexpr unsigned max_bits = 40;
 
 /// What can be transformed: float, double, or a signed integer of 16, 32 or 64 bits.
 template <class T>
@@ -36,6 +42,8 @@ constexpr auto columns(Matrix&& matrix) {
 }
 
 namespace detail {
+
+using memwall::detail::fail, memwall::detail::require_within;
 
 template <class Signal>
 concept eigen_vector =
@@ -79,6 +87,44 @@ concept readable_signals = element<detail::element_in<Signals>>;
 template <class Signals>
 concept writable_signals = element<detail::stored_in<Signals>>;
 
+/// What a transform of length n multiplies its result by.
+enum class scaling : std::uint8_t {
+  none,
+  orthonormal,  ///< 1 / sqrt(n), which keeps the norm. Not for integers.
+  by_length,    ///< 1 / n.
+};
+
+/// The order of the coefficients. Those other than `natural` need a power-of-two length.
+enum class ordering : std::uint8_t {
+  natural,   ///< Hadamard's.
+  sequency,  ///< Walsh's: basis function k changes sign k times.
+  dyadic,    ///< Paley's: the natural order with the bits of the index reversed.
+};
+
+struct options {
+  scaling scale = scaling::none;
+  ordering order = ordering::natural;
+};
+
+/// Whether `length` is a power of two, or 12, 20, 28 or 40 times one, and at most 2^40.
+constexpr bool is_allowed_length(std::size_t length) noexcept {
+  if (length == 0 || length > std::size_t{1} << max_bits) {
+    return false;
+  }
+  const std::size_t odd = length >> std::countr_zero(length);
+  return odd == 1 || (odd <= 7 && length % 4 == 0);
+}
+
+/// The least allowed length that holds `length`, for those who choose to pad.
+constexpr std::size_t next_allowed_length(std::size_t length) {
+  if (length > std::size_t{1} << max_bits) {
+    detail::fail("wht::next_allowed_length: length is ", length, "; it must be at most 2^40");
+  }
+  // From 12 up, the allowed lengths are the multiples of 4 with three significant bits.
+  const std::size_t spacing = std::max<std::size_t>(4, std::bit_floor(length) / 4);
+  return length <= 8 ? std::bit_ceil(length) : memwall::detail::round_up(length, spacing);
+}
+
 namespace detail {
 
 template <class T>
@@ -91,6 +137,36 @@ concept signals_of = readable_signals<Signals> && std::same_as<element_in<Signal
 template <class Output, class Input>
 concept output_for =
     writable_signals<Output> && std::same_as<element_in<Output>, element_in<Input>>;
+
+/// A length of `base << bits`, where `base` is 1 or the order of a Paley matrix.
+struct length_factors {
+  std::size_t base = 1;
+  unsigned bits = 0;
+
+  [[nodiscard]] constexpr std::size_t length() const noexcept { return base << bits; }
+};
+
+[[noreturn, gnu::cold]] inline void refuse_length(std::string_view caller, std::size_t length) {
+  if (length == 0 || length > std::size_t{1} << max_bits) {
+    fail(caller, ": the length is ", length, "; it must be from 1 to 2^40");
+  }
+  std::size_t below = std::bit_floor(length);
+  while (next_allowed_length(below + 1) < length) {
+    below = next_allowed_length(below + 1);
+  }
+  fail(caller, ": the length is ", length,
+       "; it must be 1, 12, 20, 28 or 40 times a power of two, and the nearest are ", below,
+       " and ", next_allowed_length(length));
+}
+
+constexpr length_factors factors_of(std::string_view caller, std::size_t length) {
+  if (!is_allowed_length(length)) {
+    refuse_length(caller, length);
+  }
+  const auto zeros = static_cast<unsigned>(std::countr_zero(length));
+  const unsigned bits = length >> zeros == 1 ? zeros : zeros - 2;
+  return {length >> bits, bits};
+}
 
 }  // namespace detail
 }  // namespace memwall::wht

@@ -1,23 +1,49 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <memwall/core/detail/aligned_vector.hpp>
-#include <memwall/core/error.hpp>
-#include <memwall/wht/detail/counters.hpp>
-#include <memwall/wht/detail/kernels.hpp>
-#include <memwall/wht/detail/leaf_meter.hpp>
-#include <memwall/wht/formula.hpp>
+#include <cstdint>
+#include <memwall/core/detail/system/event_counter.hpp>
+#include <memwall/wht/detail/search/leaf_profiler.hpp>
 #include <memwall/wht/transform.hpp>
 #include <span>
 #include <vector>
 
 namespace memwall::wht {
 
+struct measure_options {
+  unsigned bits = 16;    ///< A leaf that is asked about alone runs in a signal at least this large.
+  std::size_t runs = 3;  ///< The least of so many counts.
+};
+
+/// A leaf's seconds for each element, on this machine. `sample(formula)` gives each leaf's.
+template <element T>
+class timed_cost : public detail::leaf_profiler<T, detail::clock_counter> {
+ public:
+  explicit timed_cost(const measure_options& given = {})
+      : timed_cost::leaf_profiler{"wht::timed_cost", {}, given.bits, given.runs} {}
+};
+
+enum class hardware_event : std::uint8_t { first_cache_misses, last_cache_misses, cycles };
+
+/// A leaf's events for each element, from a hardware counter; misses are those of loads. Use it on
+/// the thread that made it. Throws `std::system_error` where the kernel offers no such counter.
+template <element T>
+class counted_cost : public detail::leaf_profiler<T, memwall::detail::event_counter> {
+ public:
+  explicit counted_cost(hardware_event event = hardware_event::first_cache_misses,
+                        const measure_options& given = {})
+      : counted_cost::leaf_profiler{"wht::counted_cost",
+                                    event == hardware_event::cycles
+                                        ? memwall::detail::event_counter::cycles()
+                                        : memwall::detail::event_counter::cache_misses(
+                                              event == hardware_event::last_cache_misses),
+                                    given.bits, given.runs} {}
+};
+
 /// What the default plan uses on this CPU.
 template <element T>
 formula default_formula(unsigned bits) {
-  memwall::detail::require_within("wht::default_formula: bits", bits, 0, max_bits);
+  detail::require_within("wht::default_formula: bits", bits, 0, max_bits);
   return (
       *detail::kernels_for<detail::arithmetic_of<T>>(detail::simd::widest_isa()).defaults)[bits];
 }
@@ -28,14 +54,13 @@ formula default_formula(unsigned bits) {
 template <element T>
 std::vector<double> time_formulas(std::span<const formula> trees, std::size_t rounds = 5) {
   constexpr std::size_t least_elements = std::size_t{1} << 17;  // Tens of microseconds.
-  memwall::detail::require_within("wht::time_formulas: rounds", rounds, 1, 100'000);
+  detail::require_within("wht::time_formulas: rounds", rounds, 1, 100'000);
   unsigned most_bits = 0;
   for (const formula& tree : trees) {
     most_bits = std::max(most_bits, tree.bits());
   }
-  // NOLINTNEXTLINE(readability-suspicious-call-argument): it goes by the names alone
-  memwall::detail::require_within("wht::time_formulas: a formula's bits", most_bits, 0,
-                                  detail::max_measured_bits);
+  detail::require_within("wht::time_formulas: a formula's bits", most_bits, 0,
+                         detail::max_measured_bits);
   memwall::detail::aligned_vector<T> zeros(std::size_t{1} << most_bits);
 
   const detail::clock_counter clock;

@@ -1,11 +1,8 @@
 #pragma once
 
 #include <concepts>
-#include <memwall/wht/detail/request.hpp>
+#include <memwall/wht/detail/run/entry.hpp>
 #include <memwall/wht/formula.hpp>
-#include <memwall/wht/options.hpp>
-#include <memwall/wht/plan.hpp>
-#include <memwall/wht/signals.hpp>
 #include <type_traits>
 
 namespace memwall::wht {
@@ -25,9 +22,9 @@ concept transform_argument =
 template <writable_signals Signals, detail::transform_argument<Signals>... Optional>
 void transform(Signals&& signals, Optional&&... optional) {
   if constexpr (detail::plain_range<Signals> && sizeof...(Optional) == 0) {
-    detail::run_in_place("wht::transform", signals);
+    detail::transform_plainly(std::ranges::data(signals), std::ranges::size(signals));
   } else {
-    detail::run_request<false>("wht::transform", signals, signals, {}, optional...);
+    detail::transform_signals<false>("wht::transform", signals, signals, {}, optional...);
   }
 }
 
@@ -35,7 +32,7 @@ void transform(Signals&& signals, Optional&&... optional) {
 template <readable_signals Input, detail::output_for<Input> Output,
           detail::transform_argument<Input>... Optional>
 void transform(Input&& input, Output&& output, Optional&&... optional) {
-  detail::run_request<false>("wht::transform", input, output, {}, optional...);
+  detail::transform_signals<false>("wht::transform", input, output, {}, optional...);
 }
 
 /// With a scaling and an order. A floating-point result is the unscaled one times the factor.
@@ -43,7 +40,7 @@ void transform(Input&& input, Output&& output, Optional&&... optional) {
 template <readable_signals Input, detail::output_for<Input> Output,
           detail::transform_argument<Input>... Optional>
 void transform(Input&& input, Output&& output, const options& how, Optional&&... optional) {
-  detail::run_request<true>("wht::transform", input, output, how, optional...);
+  detail::transform_signals<true>("wht::transform", input, output, how, optional...);
 }
 
 template <writable_signals Signals, detail::transform_argument<Signals>... Optional>
@@ -56,7 +53,8 @@ void transform(Signals&& signals, const options& how, Optional&&... optional) {
 template <readable_signals Input, detail::output_for<Input> Output,
           detail::transform_argument<Input>... Optional>
 void inverse(Input&& input, Output&& output, const options& how, Optional&&... optional) {
-  detail::run_request<true>("wht::inverse", input, output, detail::undoing(how), optional...);
+  detail::transform_signals<true>("wht::inverse", input, output, detail::inverse_of(how),
+                                  optional...);
 }
 
 template <readable_signals Input, detail::output_for<Input> Output,

@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memwall/kmeans/detail/labeller.hpp>
-#include <memwall/wht/sketch.hpp>
+#include <memwall/wht/rotation.hpp>
 #include <span>
 #include <vector>
 

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memwall/wht/detail/kernel_set.hpp>
-#include <memwall/wht/detail/view_checks.hpp>
-#include <memwall/wht/detail/walk.hpp>
+#include <memwall/wht/detail/kernels/kernel_set.hpp>
+#include <memwall/wht/detail/run/views.hpp>
 
 namespace memwall::wht::detail {
 
@@ -43,7 +41,7 @@ template <class T, class Pick>
 /// What is to be transformed.
 template <class T>
 struct operands {
-  const T* from = nullptr;  ///< Null where the signals lie side by side in `to`, not end to end.
+  const T* from = nullptr;  ///< Null where the signals are interleaved in `to`.
   T* to = nullptr;
   std::size_t readable = 0;  ///< Elements of `from` that will be read, now or soon.
   const T* signs = nullptr;  ///< Multiply the elements of `from`.

@@ -20,19 +20,16 @@ template <class T, bool Halves, bool OneLane, unsigned MostBits>
 inline constexpr auto column_kernels_of =
     make_column_kernels<T, Halves, OneLane>(std::make_index_sequence<MostBits>{});
 
-template <class T, bool Halves, unsigned First, unsigned Last>
+/// Adds the leaf of the levels from `First` up to `Last`, and every later one that is needed.
+template <class T, bool Halves, bool AnyFormula, unsigned First = 0, unsigned Last = 0>
 constexpr void add_leaves(wht::detail::kernel_set<T>& set) {
+  constexpr unsigned most_bits =
+      AnyFormula ? wht::max_leaf_bits : wht::detail::first_leaf_bits(lane_bits<T>);
   set.leaves[First][Last] = wht_leaves<T, First, Last, Halves>;
-  if constexpr (Last > (First == 0 ? 0 : First + 1)) {
-    add_leaves<T, Halves, First, Last - 1>(set);
-  }
-}
-
-template <class T, bool Halves, unsigned First>
-constexpr void add_partial_leaves(wht::detail::kernel_set<T>& set) {
-  if constexpr (First < lane_bits<T>) {
-    add_leaves<T, Halves, First, lane_bits<T>>(set);
-    add_partial_leaves<T, Halves, First + 1>(set);
+  if constexpr (Last < (First == 0 ? most_bits : lane_bits<T>)) {
+    add_leaves<T, Halves, AnyFormula, First, Last + 1>(set);
+  } else if constexpr (AnyFormula && First + 1 < lane_bits<T>) {
+    add_leaves<T, Halves, AnyFormula, First + 1, First + 2>(set);
   }
 }
 
@@ -46,10 +43,7 @@ constexpr wht::detail::kernel_set<T> make_kernel_set() {
                   &baseline::column_kernels_of<T, Halves, false, most_bits>,
                   &baseline::column_kernels_of<T, Halves, true, wht::detail::pass_bits>},
       .defaults = &wht::detail::default_formulas<lane_bits<T>, sizeof(T)>};
-  add_leaves<T, Halves, 0, std::max(most_bits, wht::detail::first_leaf_bits(lane_bits<T>))>(set);
-  if constexpr (AnyFormula) {
-    add_partial_leaves<T, Halves, 1>(set);
-  }
+  add_leaves<T, Halves, AnyFormula>(set);
   return set;
 }
 

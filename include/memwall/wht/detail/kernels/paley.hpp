@@ -7,15 +7,13 @@
 //   C (x) [1 1; 1 -1] + I (x) [1 -1; -1 -1],
 //
 // whose second row and column we negate, so that the first are all ones. It is symmetric, like
-// Sylvester's, so a transform of any allowed length is its own inverse up to scale.
+// Sylvester's, so a transform of any allowed length is its own inverse up to scale. The
+// fields of 5, 9 and 13 elements give the orders 12, 20 and 28.
 
 #include <array>
 #include <cstddef>
 
 namespace memwall::wht::detail {
-
-/// From the fields of 5, 9 and 13 elements.
-inline constexpr std::array<std::size_t, 3> paley_orders{12, 20, 28};
 
 /// Whether `a - b` is a non-zero square. Element x + 3y of the field of 9 is x + iy, modulo 3.
 constexpr bool differ_by_square(std::size_t q, std::size_t a, std::size_t b) noexcept {

@@ -18,6 +18,7 @@ template <class T, unsigned First, unsigned Last>
   }
 }
 
+/// The node at index `Node` of the tree, whose first level is `Level`.
 template <class T, wht::formula Tree, std::size_t Node, unsigned Level>
 void compiled_node(T* data, wht::detail::call whole);
 

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <memwall/wht/detail/run/transformer.hpp>
+
+namespace memwall::wht::detail {
+
+/// Picks the way through a batch from how it lies in memory.
+template <class T>
+struct batch_runner {
+  transformer<T> core;
+  ordering order = ordering::natural;
+  /// A pointer, so that a call without options compiles no reordering.
+  void (*reorder)(matrix_view<T> signals, ordering order, const context& run) = nullptr;
+
+  /// `to` is `from`, or lies apart from it. Neither is empty.
+  [[gnu::noinline]] void operator()(matrix_view<const T> from, matrix_view<T> to,
+                                    const context& run) const {
+    const std::size_t workers = run.concurrency();
+    if (workers == 1 || to.rows() * signal_bytes() < 2 * task_bytes) {
+      run_signals(from, to, run.alone());
+      return;
+    }
+    // Each thread takes whole signals, unless they are few and large enough to split.
+    const std::size_t each = signals_per_task(to, workers);
+    const std::size_t tasks = memwall::detail::divide_up(to.rows(), each);
+    if (tasks % workers == 0 || tasks >= 4 * workers || each * signal_bytes() < 4 * task_bytes) {
+      run.for_each_block(to.rows(), each, [&](context::block task) {
+        run_signals(from.row_range(task.first, task.size), to.row_range(task.first, task.size),
+                    run.alone());
+      });
+    } else {
+      run_signals(from, to, run);
+    }
+  }
+
+ private:
+  static constexpr std::size_t tile_size = 32768 / sizeof(T);
+
+  [[nodiscard]] std::size_t length() const noexcept { return core.size().length(); }
+  [[nodiscard]] std::size_t signal_bytes() const noexcept { return length() * sizeof(T); }
+
+  [[nodiscard]] static bool is_interleaved(matrix_view<T> to) noexcept {
+    return to.row_stride() == 1 && to.rows() > 1 && to.cols() > 1;
+  }
+
+  /// A Paley matrix over parts shorter than a vector finds its lanes in other signals.
+  [[nodiscard]] bool has_short_parts() const noexcept {
+    return core.size().base > 1 && sizeof(T) << core.size().bits < 16;
+  }
+
+  [[nodiscard]] std::size_t signals_per_task(matrix_view<T> to, std::size_t workers) const {
+    using memwall::detail::divide_up, memwall::detail::round_up;
+    if (is_interleaved(to)) {  // Wide, for the prefetchers, and whole cache lines.
+      return round_up(std::max(divide_up(to.rows(), workers), 1024 / sizeof(T)), 64 / sizeof(T));
+    }
+    return std::max(divide_up(task_bytes, signal_bytes()), to.rows() / (8 * workers));
+  }
+
+  void run_signals(matrix_view<const T> from, matrix_view<T> to, const context& run) const {
+    const bool is_contiguous = to.col_stride() == 1 || to.cols() == 1;
+    if (is_contiguous && !(has_short_parts() && to.rows() >= 4)) {
+      if (from.col_stride() != 1 && to.cols() > 1) {
+        copy_view(from, to);
+        from = to;
+      }
+      run_contiguous(from, to, run);
+    } else if (!is_interleaved(to) && length() <= tile_size) {
+      run_through_tile(from, to, run.alone());
+    } else {
+      if (!is_same_view(from, to)) {
+        copy_view(from, to);
+      }
+      const std::size_t width = is_interleaved(to) ? to.rows() : 1;
+      for (std::size_t first = 0; first < to.rows(); first += width) {
+        run_interleaved(to.row_range(first, width), run);
+      }
+    }
+  }
+
+  void run_contiguous(matrix_view<const T> from, matrix_view<T> to, const context& run) const {
+    const bool is_tight = from.row_stride() == length() && to.row_stride() == length();
+    std::size_t together = is_tight && run.concurrency() == 1 ? to.rows() : 1;
+    if ((core.size().base > 1 || order != ordering::natural) && together > 1) {
+      together = std::max<std::size_t>(group_bytes / signal_bytes(), 1);  // Both steps in L1.
+    }
+    for (std::size_t first = 0; first < to.rows(); first += together) {
+      const std::size_t count = std::min(together, to.rows() - first);
+      const std::size_t readable = (is_tight ? to.rows() - first : 1) * length();
+      core.contiguous({&from(first, 0), &to(first, 0), readable}, count, run);
+      if (order != ordering::natural) {
+        reorder(to.row_range(first, count), order, run);
+      }
+    }
+  }
+
+  void run_interleaved(matrix_view<T> signals, const context& run) const {
+    core.interleaved(signals.data(), signals.col_stride(), signals.rows(), run);
+    if (order != ordering::natural) {
+      reorder(signals, order, run);
+    }
+  }
+
+  /// Copies signals to the stack, in the layout that suits their length.
+  [[gnu::noinline]] void run_through_tile(matrix_view<const T> from, matrix_view<T> to,
+                                          const context& run) const {
+    alignas(64) std::array<T, tile_size> storage;
+    const std::size_t together = has_short_parts() ? 64 : tile_size / length();
+    for (std::size_t first = 0; first < to.rows(); first += together) {
+      const std::size_t count = std::min(together, to.rows() - first);
+      const matrix_view<T> tile = has_short_parts()
+                                      ? matrix_view{storage.data(), count, length(), 1, count}
+                                      : matrix_view{storage.data(), count, length(), length()};
+      copy_view(from.row_range(first, count), tile);
+      if (has_short_parts()) {
+        run_interleaved(tile, run);
+      } else {
+        run_contiguous(tile, tile, run);
+      }
+      copy_view<T>(tile, to.row_range(first, count));
+    }
+  }
+};
+
+}  // namespace memwall::wht::detail

@@ -1,0 +1,156 @@
+#pragma once
+
+// From the arguments of `transform` to the code that does it. A call compiles only the kernels that
+// its arguments can need, and one small signal skips the checks and choices of a batch.
+
+#include <bit>
+#include <memwall/wht/detail/run/batch_runner.hpp>
+#include <memwall/wht/detail/run/reorder.hpp>
+#include <memwall/wht/detail/run/report.hpp>
+#include <memwall/wht/signals.hpp>
+#include <string_view>
+#include <type_traits>
+
+namespace memwall::wht::detail {
+
+/// Among a transform's optional arguments, all that is left is a formula or a plan.
+template <class Argument>
+using is_formulas = std::bool_constant<!work_argument<Argument>>;
+
+/// The formula that the arguments give for `size`, or null.
+template <class... Optional>
+const formula* formula_in(std::string_view caller, length_factors size, Optional&... optional) {
+  const auto& given = memwall::detail::pick<is_formulas>(size, optional...);
+  if constexpr (std::is_same_v<decltype(given), const formula&>) {
+    if (given.bits() != size.bits) {
+      fail(caller, ": the formula has ", given.bits(), " bits; for a length of ", size.length(),
+           " it must have ", size.bits);
+    }
+    return &given;
+  } else if constexpr ((is_formulas<Optional>::value || ...)) {
+    return given.find(size.bits);
+  } else {
+    return nullptr;
+  }
+}
+
+template <class T>
+void check_options(std::string_view caller, options how, length_factors size) {
+  if (how.scale > scaling::by_length || how.order > ordering::dyadic) {
+    fail(caller, ": scale is ", static_cast<int>(how.scale), " and order is ",
+         static_cast<int>(how.order), "; each must be one of its enumerators");
+  }
+  if (std::is_integral_v<T> && how.scale == scaling::orthonormal) {
+    fail(caller, ": scale is orthonormal; for integers it must be none or by_length");
+  }
+  if (size.base > 1 && how.order != ordering::natural) {
+    fail(caller, ": the length is ", size.length(),
+         "; for sequency or dyadic order it must be a power of two");
+  }
+}
+
+/// The options under which a transform undoes one under `how`. Every matrix here is symmetric.
+constexpr options inverse_of(options how) noexcept {
+  if (how.scale == scaling::none || how.scale == scaling::by_length) {
+    how.scale = how.scale == scaling::none ? scaling::by_length : scaling::none;
+  }
+  return how;
+}
+
+/// The same elements, as the type that the kernels compute in.
+template <class To, class From>
+matrix_view<To> view_as(matrix_view<From> view) noexcept {
+  return {reinterpret_cast<To*>(view.data()), view.rows(), view.cols(), view.row_stride(),
+          view.col_stride()};
+}
+
+template <bool HasOptions, class T, class... Optional>
+[[gnu::noinline]] void transform_batch(std::string_view caller, const matrix_view<const T>& input,
+                                       const matrix_view<T>& output, options how,
+                                       Optional&... optional) {
+  const length_factors size = factors_of(caller, input.cols());
+  check_output(caller, input, output, input.cols());
+  check_options<T>(caller, how, size);
+  const formula* const tree = formula_in(caller, size, optional...);
+  const context run{caller, optional...};
+  const auto& kernels =
+      kernels_for<T, false, (is_formulas<Optional>::value || ...)>(run.detail_isa());
+  batch_runner<T> runner{{kernels, size, how.scale, tree}, how.order};
+  if constexpr (HasOptions) {
+    runner.reorder = reorderer<T>::reorder;
+    if (std::is_integral_v<T> && how.scale == scaling::by_length) {
+      runner.core = {kernels_for<T, std::is_integral_v<T>>(run.detail_isa()), size};
+    }
+  }
+  if (output.rows() > 0) {
+    runner(input, output, run);
+  }
+  if constexpr ((ledger<Optional> || ...)) {
+    report_transforms<T>(run, output.rows(), size, how, tree);
+  }
+}
+
+template <bool HasOptions, class Input, class Output, class... Optional>
+[[gnu::always_inline]] inline void transform_signals(std::string_view caller, Input& from,
+                                                     Output& to, options how,
+                                                     Optional&... optional) {
+  using number = arithmetic_of<element_in<Input>>;
+  const auto input = view_as<const number>(view_of(from));
+  const auto output = view_as<number>(view_of(to));
+  const std::size_t length = input.cols();
+  const std::size_t distance = std::max(address_of(input.data()), address_of(output.data())) -
+                               std::min(address_of(input.data()), address_of(output.data()));
+  if (input.rows() != 1 || input.col_stride() != 1 || !is_small<number>(length) ||
+      output.rows() != 1 || output.col_stride() != 1 || output.cols() != length ||
+      (distance != 0 && distance < length * sizeof(number)) || how.order != ordering::natural ||
+      how.scale > (std::is_integral_v<number> ? scaling::none : scaling::by_length)) {
+    transform_batch<HasOptions, number>(caller, view_as<const number>(view_of(from)),
+                                        view_as<number>(view_of(to)), how, optional...);
+    return;
+  }
+  const length_factors size{1, static_cast<unsigned>(std::countr_zero(length))};
+  const formula* const tree = formula_in(caller, size, optional...);
+  const context run{caller, optional...};
+  const auto& kernels =
+      kernels_for<number, false, (is_formulas<Optional>::value || ...)>(run.detail_isa());
+  const operands<number> data{input.data(), output.data(), length, nullptr,
+                              factor_of<number>(how.scale, length)};
+  tree == nullptr ? run_small(kernels, data, size.bits) : run_small(kernels, data, *tree);
+  if constexpr ((ledger<Optional> || ...)) {
+    report_transforms<number>(run, 1, size, how, tree);
+  }
+}
+
+template <class T>
+[[gnu::noinline]] void transform_any_length(T* data, std::size_t length) {
+  const transformer<T> core{kernels_for<T>(simd::widest_isa()),
+                            factors_of("wht::transform", length)};
+  core.contiguous({data, data, length}, 1);
+}
+
+/// One contiguous signal in place, with nothing else asked for. It compiles no batches or threads.
+template <class T>
+[[gnu::always_inline]] inline void transform_plainly(T* signal, std::size_t length) {
+  auto* const data = reinterpret_cast<arithmetic_of<T>*>(signal);
+  if (is_small<T>(length)) {
+    run_small(kernels_for<arithmetic_of<T>>(simd::widest_isa()), {data, data, length},
+              static_cast<unsigned>(std::countr_zero(length)));
+  } else {
+    transform_any_length(data, length);
+  }
+}
+
+#ifdef MEMWALL_SEPARATE_COMPILATION
+extern template const kernel_set<float>& kernels_for<float>(simd::isa);
+extern template const kernel_set<double>& kernels_for<double>(simd::isa);
+extern template const kernel_set<float>& kernels_for<float, false, true>(simd::isa);
+extern template const kernel_set<double>& kernels_for<double, false, true>(simd::isa);
+extern template void transform_any_length(float*, std::size_t);
+extern template void transform_any_length(double*, std::size_t);
+extern template struct batch_runner<float>;
+extern template struct batch_runner<double>;
+extern template struct reorderer<float>;
+extern template struct reorderer<double>;
+#endif
+
+}  // namespace memwall::wht::detail

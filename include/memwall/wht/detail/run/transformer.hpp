@@ -1,0 +1,127 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <memwall/hardware/context.hpp>
+#include <memwall/wht/detail/run/leaf_runner.hpp>
+
+namespace memwall::wht::detail {
+
+/// What a thread takes at a time: enough to repay the scheduling, and little enough to stay in L2.
+inline constexpr std::size_t task_bytes = std::size_t{1} << 16;
+
+/// What the results are multiplied by. Integers are scaled by their kernels instead.
+template <class T>
+T factor_of(scaling scale, std::size_t length) {
+  if (scale == scaling::none || std::is_integral_v<T>) {
+    return 1;
+  }
+  const double reciprocal = 1 / static_cast<double>(length);
+  return static_cast<T>(scale == scaling::orthonormal ? __builtin_sqrt(reciprocal) : reciprocal);
+}
+
+/// The transform of one length in natural order: a formula, and then any Paley matrix.
+template <class T>
+class transformer {
+ public:
+  /// `tree` is for contiguous signals, and outlives this. Null takes the default.
+  transformer(const kernel_set<T>& kernels, length_factors size, scaling scale = scaling::none,
+              const formula* tree = nullptr) noexcept
+      : kernels_{&kernels},
+        tree_{tree != nullptr ? tree : &(*kernels.defaults)[size.bits]},
+        size_{size},
+        is_small_{tree == nullptr && is_small<T>(size.length())},
+        factor_{factor_of<T>(scale, size.length())} {}
+
+  [[nodiscard]] length_factors size() const noexcept { return size_; }
+
+  /// `count` signals, end to end, on this thread.
+  void contiguous(const operands<T>& data, std::size_t count) const {
+    if (count == 1 && is_small_) {
+      run_small(*kernels_, {data.from, data.to, data.readable, data.signs, factor_}, size_.bits);
+      return;
+    }
+    run_subtree(root_of(*tree_), 0, data, contiguous_call(size_.bits, count * size_.base));
+    if (size_.base > 1) {
+      run_paley(data.to, {0, part(), part(), count, size_.length()});
+    }
+  }
+
+  /// The same, with the threads of `run` sharing each pass.
+  void contiguous(const operands<T>& data, std::size_t count, const context& run) const {
+    if (run.concurrency() == 1) {
+      contiguous(data, count);
+    } else {
+      share(*tree_, data, contiguous_call(size_.bits, count * size_.base),
+            {0, part(), part(), count, size_.length()}, run);
+    }
+  }
+
+  /// `width` signals that start at adjacent elements, their own elements being `stride` apart.
+  void interleaved(T* first, std::size_t stride, std::size_t width, const context& run) const {
+    const std::size_t row_bytes = std::min(width * sizeof(T), strip_bytes);
+    const auto row_bits = static_cast<unsigned>(std::bit_width(row_bytes - 1));
+    const std::size_t apart = stride * part();
+    share(radix_8_formula(size_.bits, pass_bits, row_bits), {.to = first},
+          {0, stride, width, size_.base, apart},
+          width == stride ? call{0, apart, apart} : call{0, apart, width, part(), stride}, run);
+  }
+
+ private:
+  /// The length that the formula transforms. A Paley matrix joins `size_.base` such parts.
+  [[nodiscard]] std::size_t part() const noexcept { return std::size_t{1} << size_.bits; }
+
+  void run_subtree(const node* top, unsigned level, operands<T> data, const call& where) const {
+    data.factor = size_.base == 1 ? factor_ : T{1};
+    leaf_runner<T> leaves{*kernels_, size_.bits, data};
+    walk(top, level, where, host_grain<T>, leaves);
+  }
+
+  void run_paley(T* data, const call& where) const {
+    run_columns(
+        *kernels_, data, where, {.factor = factor_, .scales = factor_ != 1},
+        [which = (size_.base - 12) / 8](const column_kernels<T>& set) { return set.paley[which]; });
+  }
+
+  /// Runs `tree` on `whole`, and then any Paley matrix on `parts`. To share one block, the threads
+  /// take the root's children in turn: the calls of a child are independent.
+  void share(const formula& tree, const operands<T>& data, const call& whole, const call& parts,
+             const context& run) const {
+    const bool by_child = run.concurrency() > 1 && whole.blocks == 1 && !tree.is_leaf();
+    const node* top = root_of(tree) + (by_child ? 1 : 0);
+    for (unsigned done = 0; done < size_.bits; done += top->bits, top += top->span) {
+      share_pieces(by_child ? child_calls(whole, size_.bits, done, top->bits) : call_series{whole},
+                   top->bits, run, [&](const call& piece) { run_subtree(top, done, data, piece); });
+    }
+    if (size_.base > 1) {
+      share_pieces({parts}, 4, run, [&](const call& piece) { run_paley(data.to, piece); });
+    }
+  }
+
+  /// Calls `body` for each piece of `calls`, whose columns have about 2^bits elements.
+  static void share_pieces(const call_series& calls, unsigned bits, const context& run,
+                           memwall::detail::function_ref<void(const call&)> body) {
+    if (run.concurrency() == 1 && calls.count == 1) {
+      body(calls.first);
+      return;
+    }
+    const pieces cut{calls.first, bits, host_grain<T>};
+    const std::size_t each = cut.runs() * cut.strips();
+    const call first = cut.at(0, 0);
+    const std::size_t piece_bytes = (first.blocks * first.width * sizeof(T)) << bits;
+    const std::size_t task_size = std::max<std::size_t>(task_bytes / piece_bytes, 1);
+    run.for_each_block(calls.count * each, task_size, [&](context::block task) {
+      for (std::size_t at = task.first; at < task.end(); ++at) {
+        body(cut.at(at % each / cut.strips(), at % cut.strips()).shifted(at / each * calls.step));
+      }
+    });
+  }
+
+  const kernel_set<T>* kernels_;
+  const formula* tree_;
+  length_factors size_;
+  bool is_small_;
+  T factor_;
+};
+
+}  // namespace memwall::wht::detail
