@@ -5,8 +5,7 @@
 #include <chrono>
 #include <functional>
 #include <map>
-#include <memwall/pebbling/baselines.hpp>
-#include <memwall/pebbling/cost_curve.hpp>
+#include <memwall/pebbling/plan.hpp>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>

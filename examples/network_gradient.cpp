@@ -3,7 +3,7 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <cstdint>
-#include <memwall/pebbling/plan_chain.hpp>
+#include <memwall/pebbling/plan.hpp>
 #include <memwall/pebbling/run.hpp>
 #include <vector>
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <memwall/pebbling/plan_game.hpp>
+#include <memwall/pebbling/plan.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <stdexcept>

@@ -2,9 +2,9 @@
 
 #include <Eigen/Core>
 #include <cstdint>
-#include <memwall/pebbling/in_files.hpp>
 #include <memwall/pebbling/measure.hpp>
-#include <memwall/pebbling/plan_chain.hpp>
+#include <memwall/pebbling/plan.hpp>
+#include <memwall/pebbling/store.hpp>
 #include <optional>
 #include <string>
 

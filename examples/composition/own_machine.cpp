@@ -5,7 +5,7 @@
 #include <iostream>
 #include <memwall/hardware.hpp>
 #include <memwall/pebbling/on_machine.hpp>
-#include <memwall/pebbling/plan_game.hpp>
+#include <memwall/pebbling/plan.hpp>
 #include <memwall/wht/analytic_cost.hpp>
 
 #include "composition/examples.hpp"

@@ -9,7 +9,7 @@
 #include <memwall/batching.hpp>
 #include <memwall/hardware.hpp>
 #include <memwall/hashing/inner_product_index.hpp>
-#include <memwall/pebbling/plan_chain.hpp>
+#include <memwall/pebbling/plan.hpp>
 #include <memwall/pebbling/run.hpp>
 #include <ranges>
 #include <vector>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memwall/pebbling/game_schedule.hpp>
+#include <memwall/pebbling/schedule.hpp>
 #include <string>
 #include <vector>
 

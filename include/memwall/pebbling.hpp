@@ -3,25 +3,11 @@
 #include <memwall/core/detail/hide_macros.inl>
 
 #include <memwall/pebbling/action.hpp>
-#include <memwall/pebbling/baselines.hpp>
-#include <memwall/pebbling/callbacks.hpp>
-#include <memwall/pebbling/chain.hpp>
 #include <memwall/pebbling/codec.hpp>
-#include <memwall/pebbling/cost_curve.hpp>
-#include <memwall/pebbling/game.hpp>
-#include <memwall/pebbling/game_schedule.hpp>
-#include <memwall/pebbling/graph.hpp>
-#include <memwall/pebbling/graph_schedule.hpp>
-#include <memwall/pebbling/in_files.hpp>
-#include <memwall/pebbling/infeasible.hpp>
-#include <memwall/pebbling/layers.hpp>
 #include <memwall/pebbling/measure.hpp>
 #include <memwall/pebbling/on_machine.hpp>
-#include <memwall/pebbling/online.hpp>
-#include <memwall/pebbling/plan_chain.hpp>
-#include <memwall/pebbling/plan_game.hpp>
-#include <memwall/pebbling/plan_graph.hpp>
-#include <memwall/pebbling/plan_layers.hpp>
+#include <memwall/pebbling/plan.hpp>
+#include <memwall/pebbling/problems.hpp>
 #include <memwall/pebbling/run.hpp>
 #include <memwall/pebbling/schedule.hpp>
 #include <memwall/pebbling/store.hpp>

@@ -7,9 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <memwall/pebbling/chain.hpp>
-#include <memwall/pebbling/graph.hpp>
-#include <memwall/pebbling/layers.hpp>
+#include <memwall/pebbling/problems.hpp>
 #include <optional>
 #include <set>
 #include <utility>

@@ -5,7 +5,8 @@
 
 #include <cstdint>
 #include <map>
-#include <memwall/pebbling/game.hpp>
+#include <memwall/pebbling/action.hpp>
+#include <memwall/pebbling/problems.hpp>
 #include <optional>
 #include <set>
 #include <tuple>

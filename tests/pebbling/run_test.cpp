@@ -293,19 +293,26 @@ TEST_CASE("a run that is killed leaves no checkpoint") {
 
 TEST_CASE("checkpoints of changing sizes reuse their file's space, and come back whole") {
   const scratch_folder folder;
-  pebbling::detail::scratch_file file{folder.path};
-  std::map<std::uint64_t, std::vector<std::byte>> held;
+  using bytes_state = std::vector<std::byte>;
+  struct as_it_is {
+    static void encode(const bytes_state& state, bytes_state& out) { out = state; }
+    static void decode(std::span<const std::byte> in, bytes_state& state) {
+      state.assign(in.begin(), in.end());
+    }
+  };
+  bytes_state read;
+  auto file =
+      pebbling::in_files{folder.path, as_it_is{}, {.overlaps = GENERATE(false, true)}}.open(read);
+  std::map<std::uint64_t, bytes_state> held;
   random_engine engine{12};
-  std::vector<std::byte> read;
   for (int turn = 0; turn < 3000; ++turn) {
     const std::uint64_t step = uniform_below(engine, 20);
     if (const auto old = held.extract(step)) {
-      file.read(step, read);
+      file.take(step, read);
       REQUIRE(read == old.mapped());
-      file.remove(step);
     } else {
       held[step].assign(uniform_below(engine, 100), static_cast<std::byte>(turn));
-      file.write(step, held[step]);
+      file.put(step, held[step]);
     }
   }
   CHECK(fs::file_size(folder.file()) < 2000);  // Some 75,000 bytes were written.

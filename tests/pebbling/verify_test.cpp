@@ -20,7 +20,7 @@ TEST_CASE("the verifier names the first illegal action of a chain") {
         "it ends with 2 steps not reversed");
   CHECK_THAT(fault({{advance, 0, 0, 4}}), says("within the chain"));
   CHECK_THAT(fault({{tape, 0, 0}, {reverse, 0, 0}}), says("not the next step"));
-  CHECK_THAT(fault({{advance, 0, 0, 2}, {reverse, 0, 2}}), says("tape is not in hand"));
+  CHECK_THAT(fault({{advance, 0, 0, 2}, {reverse, 0, 2}}), says("tape is not the current one"));
   CHECK_THAT(fault({{store, 1, 0}, {take, 1, 0}, {load, 1, 0}}), says("does not hold it"));
   CHECK_THAT(fault({{store, 2, 0}}), says("no such tier"));
   CHECK_THAT(fault({{tape, 0, 0}, {store_tape, 0, 0}}), says("holds no tapes"));

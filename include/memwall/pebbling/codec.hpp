@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <concepts>
 #include <cstddef>
 #include <memwall/core/error.hpp>
-#include <ranges>
 #include <span>
 #include <tuple>
 #include <type_traits>

@@ -3,40 +3,31 @@
 // The planner's numbers, from the user's own step and stores.
 
 #include <algorithm>
-#include <chrono>
-#include <concepts>
 #include <cstdint>
-#include <memwall/core/units.hpp>
-#include <memwall/pebbling/chain.hpp>
-#include <memwall/pebbling/detail/checks.hpp>
-#include <memwall/pebbling/detail/executor.hpp>
-#include <memwall/pebbling/infeasible.hpp>
-#include <memwall/pebbling/store.hpp>
+#include <memwall/core/detail/system/pool_worker.hpp>
+#include <memwall/pebbling/run.hpp>
 #include <vector>
 
 namespace memwall::pebbling {
 namespace detail {
 
-template <class Work>
-double seconds_for(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
+double seconds_for(const auto& work) {
+  const std::int64_t start = memwall::detail::monotonic_nanoseconds();
   work();
-  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+  return static_cast<double>(memwall::detail::monotonic_nanoseconds() - start) / 1e9;
 }
 
 /// Of at least 3 samples, and up to 101 within 50 ms.
-template <class Sample>
-double median_of(const Sample& sample) {
+double median_of(const auto& sample) {
   std::vector<double> times;
   for (double spent = 0; times.size() < 3 || (times.size() < 101 && spent < 0.05);) {
     spent += seconds_for([&] { times.push_back(sample()); });
   }
-  std::ranges::sort(times);
+  std::sort(times.begin(), times.end());
   return times[times.size() / 2];
 }
 
-template <class Policy>
-constexpr std::uint64_t buffers_of(const Policy& policy) {
+constexpr std::uint64_t buffers_of(const auto& policy) {
   if constexpr (requires { policy.buffers; }) {
     return policy.buffers;
   } else {
@@ -95,7 +86,7 @@ std::uint64_t slots_within(const ram_budget& ram, const Stores&... others) {
   const bytes taken = ram.reserved + (ram.state_size * (detail::buffers_of(others) + ... + 1));
   const bytes least = taken + (sizeof...(Stores) == 0 ? ram.state_size : bytes{});
   if (ram.budget < least) {
-    detail::refuse_budget("pebbling::slots_within: budget", ram.budget.count(), least.count(),
+    detail::refuse_budget("pebbling::slots_within", "budget", ram.budget.count(), least.count(),
                           " bytes");
   }
   return (ram.budget - taken).count() / ram.state_size.count();

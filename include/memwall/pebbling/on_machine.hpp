@@ -2,15 +2,9 @@
 
 // Costs from a machine, and a schedule's traffic for a ledger. All figures are modelled.
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memwall/hardware/cost_model.hpp>
-#include <memwall/hardware/ledger.hpp>
-#include <memwall/hardware/machine.hpp>
-#include <memwall/pebbling/game_schedule.hpp>
-#include <memwall/pebbling/plan_chain.hpp>
+#include <memwall/pebbling/plan.hpp>
 
 namespace memwall::pebbling {
 
@@ -30,53 +24,49 @@ namespace detail {
 
 /// Prices work by the `serial` model, since it adds up. The working state lies at the first level
 /// that holds it.
-class machine_prices {
- public:
-  /// `chip` outlives this.
-  constexpr machine_prices(const workload& work, const machine& chip, objective aim)
-      : chip_{&chip}, size_{work.state_size}, aim_{aim} {
-    if (size_.count() == 0 || size_.count() > most_size) {
-      fail("pebbling: state_size is ", size_.count(), "; it must be from 1 to ", most_size);
+struct machine_prices {
+  const machine& chip;
+  bytes size;  ///< Of a state.
+  objective aim;
+  std::size_t home = first_level_from(0, 1);
+
+  [[nodiscard]] constexpr std::uint64_t slots_at(std::size_t level) const {
+    if (size.count() == 0 || size.count() > most_size) {
+      fail("pebbling: state_size is ", size.count(), "; it must be from 1 to ", most_size);
     }
-    while (home_ < chip.size() && slots_at(home_) == 0) {
-      ++home_;
-    }
-    if (home_ == chip.size()) {
-      fail("pebbling: state_size is ", size_.count(),
-           " bytes; no level of this machine holds that much");
-    }
+    return chip.kind_of(level) == level_kind::network ? 0
+                                                      : chip[level].capacity.count() / size.count();
   }
 
-  [[nodiscard]] constexpr std::size_t home() const noexcept { return home_; }
-  [[nodiscard]] constexpr std::uint64_t slots_at(std::size_t level) const {
-    const bool holds_states = chip_->kind_of(level) != level_kind::network;
-    return holds_states ? (*chip_)[level].capacity.count() / size_.count() : 0;
+  /// That holds so many `states`.
+  [[nodiscard]] constexpr std::size_t first_level_from(std::size_t first, wide_count states) const {
+    for (std::size_t level = first; level < chip.size(); ++level) {
+      if (slots_at(level) >= states) {
+        return level;
+      }
+    }
+    if (first == 0) {
+      fail("pebbling: state_size is ", size.count(),
+           " bytes; no level of this machine holds that much");
+    }
+    fail("pebbling::game_on: steps is ", static_cast<std::uint64_t>(states - 1),
+         "; no level after level ", first - 1, " holds that many states as blue pebbles");
   }
 
   [[nodiscard]] constexpr double of_copy(std::size_t from, std::size_t to,
                                          std::uint64_t operations = 0) const {
     traffic moved;
-    moved.read(place::at_level(from), size_);
-    moved.write(place::at_level(to), size_);
+    moved.read(place::at_level(from), size);
+    moved.write(place::at_level(to), size);
     moved.compute(memwall::detail::host_processor, operations);
-    const auto [time, energy] = serial{}(*chip_, moved);
-    return aim_ == least_time ? time.count() : energy.count();
+    const auto [time, energy] = serial{}(chip, moved);
+    return aim == least_time ? time.count() : energy.count();
   }
-
-  [[nodiscard]] constexpr double of_step(std::uint64_t operations) const {
-    return of_copy(home_, home_, operations);
-  }
-
- private:
-  const machine* chip_;
-  bytes size_;
-  objective aim_;
-  std::size_t home_ = 0;
 };
 
 /// For a ledger, whose counts have 64 bits.
 inline std::uint64_t reportable(wide_count count, const char* what) {
-  if (count > std::numeric_limits<std::uint64_t>::max()) {
+  if (count > unlimited) {
     fail("pebbling::report: the schedule has ", static_cast<double>(count), " ", what,
          "; a ledger counts fewer than 2^64");
   }
@@ -93,11 +83,11 @@ inline std::uint64_t operations_of(const workload& work, wide_count forward, wid
 /// Tier i is one instance of level i, and a network has no slots. The working state takes its own
 /// room from the first level that holds it. A step reads and writes that state once.
 inline chain chain_on(const workload& work, const machine& chip, objective aim) {
-  const detail::machine_prices prices{work, chip, aim};
-  const std::size_t home = prices.home();
+  const detail::machine_prices prices{chip, work.state_size, aim};
+  const std::size_t home = prices.home;
   chain problem{.steps = work.steps,
-                .forward = prices.of_step(work.forward_operations),
-                .backward = prices.of_step(work.backward_operations)};
+                .forward = prices.of_copy(home, home, work.forward_operations),
+                .backward = prices.of_copy(home, home, work.backward_operations)};
   for (std::size_t level = 0; level < chip.size(); ++level) {
     problem.tiers.push_back({prices.slots_at(level) - (level == home ? 1 : 0),
                              prices.of_copy(home, level), prices.of_copy(level, home)});
@@ -108,33 +98,26 @@ inline chain chain_on(const workload& work, const machine& chip, objective aim) 
 /// Red pebbles fill the first level that holds a state. Blue ones lie at the first later level that
 /// holds the whole chain.
 constexpr game game_on(const workload& work, const machine& chip, objective aim) {
-  const detail::machine_prices prices{work, chip, aim};
-  const std::size_t home = prices.home();
-  std::size_t blue = home + 1;
-  while (blue < chip.size() && prices.slots_at(blue) <= work.steps) {
-    ++blue;
-  }
-  if (blue == chip.size()) {
-    detail::fail("pebbling::game_on: steps is ", work.steps, "; no level after level ", home,
-                 " holds that many states as blue pebbles");
-  }
+  const detail::machine_prices prices{chip, work.state_size, aim};
+  const std::size_t home = prices.home;
+  const std::size_t blue = prices.first_level_from(home + 1, detail::wide_count{work.steps} + 1);
   return {.length = work.steps,
           .red = prices.slots_at(home),
-          .compute = prices.of_step(work.forward_operations),
+          .compute = prices.of_copy(home, home, work.forward_operations),
           .store = prices.of_copy(home, blue),
           .load = prices.of_copy(blue, home),
-          .gradient = prices.of_step(work.backward_operations)};
+          .gradient = prices.of_copy(home, home, work.backward_operations)};
 }
 
-template <detail::plan_argument... Optional>
-schedule plan(const workload& work, const machine& chip, objective aim, Optional&&... optional) {
+/// The schedule of least modelled time or energy.
+schedule plan(const workload& work, const machine& chip, objective aim,
+              detail::plan_argument auto&&... optional) {
   return plan(chain_on(work, chip, aim), optional...);
 }
 
 /// Reports what running `actions` would move. `work.steps` is not read. Each tier lies at the level
 /// that holds its peak, with the working state and the tiers before it.
-template <ledger Ledger>
-void report(const schedule& actions, const workload& work, Ledger&& book) {
+void report(const schedule& actions, const workload& work, ledger auto&& book) {
   if (actions.counts_bytes()) {
     detail::fail("pebbling::report: the schedule is for unequal layers; it must be for a chain");
   }
@@ -165,8 +148,7 @@ void report(const schedule& actions, const workload& work, Ledger&& book) {
 
 /// Red pebbles lie at the level that holds them all, and blue ones at the level that holds the
 /// whole chain.
-template <ledger Ledger>
-void report(const game_schedule& moves, const workload& work, Ledger&& book) {
+void report(const game_schedule& moves, const workload& work, ledger auto&& book) {
   const bytes size = work.state_size;
   const std::uint64_t nodes = moves.rules().length + 1;
   const place red = place::in_working_set(size * moves.peak_red());

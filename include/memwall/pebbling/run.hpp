@@ -6,54 +6,48 @@
 #include <concepts>
 #include <cstdint>
 #include <deque>
-#include <memwall/pebbling/detail/executor.hpp>
-#include <memwall/pebbling/online.hpp>
-#include <memwall/pebbling/schedule.hpp>
+#include <memwall/pebbling/detail/run/executor.hpp>
+#include <memwall/pebbling/plan.hpp>
 #include <memwall/pebbling/store.hpp>
 #include <type_traits>
 #include <utility>
 
 namespace memwall::pebbling {
-
 namespace detail {
+
+template <class Result, class First, class Second>
+First first_parameter(Result (*)(First, Second));
+template <class Result, class Class, class First, class Second>
+First first_parameter(Result (Class::*)(First, Second));
+template <class Result, class Class, class First, class Second>
+First first_parameter(Result (Class::*)(First, Second) const);
+template <class Class>
+auto first_parameter(const Class&) -> decltype(first_parameter(&Class::operator()));
+
+/// Such a callback would compile, leave the state behind, and give a wrong gradient. One whose
+/// parameters are `auto` cannot be told.
+template <class Callback, class State>
+concept takes_copy_or_const = requires(Callback& callback) {
+  requires std::same_as<decltype(detail::first_parameter(callback)), State> ||
+               std::same_as<decltype(detail::first_parameter(callback)), const State&>;
+};
 
 /// An optional last argument of a run: an observer, or a store. Stores go with the tiers in turn.
 /// With none, tier 0 is `in_ram`.
 template <class Argument, class State>
 concept store_or_observer = observer<Argument> || store<Argument, State>;
 
-template <class Forward, class Adjoint>
-struct steps_in_place {
-  Forward& advance;
-  Adjoint& adjoint;
-
-  void perform(const action& next, auto& state, bool is_replay) {
-    if (next.kind == action_kind::tape) {
-      advance(state, forward_step{next.step, is_replay, true});
-    } else {
-      adjoint(state, next.step);
-    }
-  }
-};
-
-template <class Forward, class Record, class Adjoint, class Tape>
-struct steps_with_tapes {
-  Forward& advance;
-  Record& record;
-  Adjoint& adjoint;
-  std::deque<Tape> tapes{};  ///< They are used in the reverse of their order, so none need move.
-
-  void perform(const action& next, auto& state, bool is_replay) {
-    if (next.kind == action_kind::tape) {
-      tapes.push_back(record(state, forward_step{next.step, is_replay, true}));
-    } else if (next.kind == action_kind::reverse) {
-      adjoint(tapes.back(), next.step);
-      tapes.pop_back();
-    }
-  }
-};
-
 }  // namespace detail
+
+/// It takes a `State&` and a `forward_step`, and changes the state in place.
+template <class Callback, class State>
+concept step_callback = std::invocable<Callback&, State&, forward_step> &&
+                        !detail::takes_copy_or_const<Callback, State>;
+
+/// It also returns nothing: a state that it returned would be ignored.
+template <class Forward, class State>
+concept forward_callback = step_callback<Forward, State> &&
+                           std::is_void_v<std::invoke_result_t<Forward&, State&, forward_step>>;
 
 /// `forward(state, step)` takes the state through one step. `adjoint(state, index)` reverses one,
 /// straight after that step's `forward` with `is_taping`, and may spoil the state. `state` starts
@@ -64,12 +58,12 @@ template <checkpointable State, forward_callback<State> Forward,
 void run(const schedule& actions, State& state, Forward&& forward, Adjoint&& adjoint,
          Optional&&... optional) {
   if (actions.holds_tapes()) {
-    memwall::detail::fail(
+    detail::fail(
         "pebbling::run: the schedule holds tapes; use run_with_tapes, or plan with holds_tapes = "
         "false");
   }
-  detail::execute("pebbling::run", actions, state,
-                  detail::steps_in_place<Forward, Adjoint>{forward, adjoint}, optional...);
+  const context call{"pebbling::run", optional...};
+  detail::executor{call, state, forward, forward, adjoint}.execute(actions, optional...);
 }
 
 /// For any schedule. `record(state, step)` is `forward`, and returns the step's tape, which may be
@@ -80,10 +74,14 @@ template <checkpointable State, forward_callback<State> Forward, step_callback<S
           detail::store_or_observer<State>... Optional>
 void run_with_tapes(const schedule& actions, State& state, Forward&& forward, Record&& record,
                     Adjoint&& adjoint, Optional&&... optional) {
-  detail::execute(
-      "pebbling::run_with_tapes", actions, state,
-      detail::steps_with_tapes<Forward, Record, Adjoint, Tape>{forward, record, adjoint},
-      optional...);
+  std::deque<Tape> tapes;
+  const auto push = [&](State& now, forward_step step) { tapes.push_back(record(now, step)); };
+  const auto pop = [&](State& /*now*/, std::uint64_t index) {
+    adjoint(tapes.back(), index);
+    tapes.pop_back();
+  };
+  const context call{"pebbling::run_with_tapes", optional...};
+  detail::executor{call, state, forward, push, pop}.execute(actions, optional...);
 }
 
 /// As `run`, for an unknown number of steps, which it returns. `is_done(state, steps)` is asked
@@ -95,16 +93,15 @@ template <checkpointable State, forward_callback<State> Forward,
 std::uint64_t run_online(std::uint64_t slots, State& state, Forward&& forward, Adjoint&& adjoint,
                          IsDone&& is_done, Optional&&... optional) {
   online_planner planner{slots};
-  detail::steps_in_place<Forward, Adjoint> steps{forward, adjoint};
+  const context call{"pebbling::run_online", optional...};
+  detail::executor runner{call, state, forward, forward, adjoint};
   const auto sweep_and_reverse = [&](auto& open) {
-    detail::executor runner{"pebbling::run_online", state, steps,
-                            memwall::detail::observer_in(optional...), open};
     while (planner.steps() == 0 || !is_done(std::as_const(state), planner.steps())) {
       for (const action& next : planner.advance()) {
-        runner.perform(next);
+        runner.perform(next, open);
       }
     }
-    runner.perform_all(planner.finish());
+    runner.perform_all(planner.finish(), open);
   };
   detail::with_stores(state, in_ram{}, sweep_and_reverse, optional...);
   return planner.steps();

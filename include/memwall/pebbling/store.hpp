@@ -1,15 +1,16 @@
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <ranges>
+#include <memwall/core/file_path.hpp>
+#include <memwall/pebbling/codec.hpp>
+#include <memwall/pebbling/detail/run/file_slots.hpp>
+#include <span>  // For the range concepts: all of <ranges> is slow to compile.
 #include <type_traits>
 #include <utility>
 
 namespace memwall::pebbling {
-
 namespace detail {
 
 /// Such as Eigen's `Map` and `Ref`.
@@ -109,6 +110,41 @@ struct in_ram {
   [[nodiscard]] detail::ram_slots<State> open(const State& /*first*/) const {
     return detail::ram_slots<State>{reuses_memory};
   }
+};
+
+struct file_options {
+  bool overlaps = true;  ///< Another thread writes and prefetches while yours computes.
+};
+
+/// Checkpoints on the disk of `folder`, in a file with no name: it goes however the process ends.
+/// A failure throws `file_error`, at the latest when the checkpoint is next needed.
+template <class Codec = raw_codec<>>
+class in_files {
+ public:
+  /// The states' worth of RAM that it holds.
+  static constexpr std::uint64_t buffers = 1;
+
+  explicit in_files(file_path folder, const file_options& given = {})
+      : in_files(std::move(folder), Codec{}, given) {}
+
+  in_files(file_path folder, Codec coder, const file_options& given = {})
+      : folder_{std::move(folder)}, coder_{std::move(coder)}, overlaps_{given.overlaps} {}
+
+  template <checkpointable State>
+  [[nodiscard]] auto open(const State& first) const {
+    static_assert(state_codec<Codec, State>,
+                  "in_files needs a state_codec for this state, such as raw_codec{&type::member}");
+    if constexpr (state_codec<Codec, State>) {
+      return detail::file_slots<Codec>{folder_, coder_, overlaps_};
+    } else {
+      return in_ram{}.open(first);  // So that no more errors follow that one.
+    }
+  }
+
+ private:
+  file_path folder_;
+  Codec coder_;
+  bool overlaps_;
 };
 
 }  // namespace memwall::pebbling

@@ -1,13 +1,11 @@
 #pragma once
 
-// Replays a schedule against the rules alone. It shares no code with the planners, beyond the
-// checks of the problem.
+// Replays any range of actions or moves against the rules of a problem.
 
 #include <concepts>
 #include <cstdint>
-#include <memwall/pebbling/detail/chain_replay.hpp>
-#include <memwall/pebbling/detail/move_replay.hpp>
-#include <ranges>
+#include <memwall/pebbling/detail/verifier.hpp>
+#include <span>  // For the range concepts: all of <ranges> is slow to compile.
 #include <string>
 #include <vector>
 
@@ -31,50 +29,46 @@ template <class Range, class Action>
 concept range_of =
     std::ranges::input_range<Range> && std::same_as<std::ranges::range_value_t<Range>, Action>;
 
-/// `board.play(action)` returns what forbids the action, or null.
-template <class Board, class Range>
-verdict replay(Board board, Range&& actions) {
+template <template <class> class Verifier, class Problem>
+verdict replay(const Problem& problem, auto& actions) {
+  check("pebbling::verify", problem);
+  Verifier<Problem> rules{problem};
   verdict found;
   for (const auto next : actions) {
-    if (const char* const fault = board.play(next)) {
+    rules.play(next);
+    if (rules.fault != nullptr) {
       found.fault =
-          "action " + std::to_string(found.legal_actions) + ", " + to_string(next) + ": " + fault;
+          join_text({"action ", found.legal_actions, ", ", to_string(next), ": ", rules.fault});
       break;
     }
     ++found.legal_actions;
   }
-  if (found && board.left() > 0) {
-    found.fault = "it ends with " + std::to_string(board.left()) + " " + Board::what_is_left;
+  if (found && rules.left > 0) {
+    found.fault = join_text({"it ends with ", rules.left, " ", Verifier<Problem>::what_is_left});
   }
-  found.cost = board.cost();
-  found.peaks = board.peaks();
+  found.cost = rules.cost;
+  for (const auto& one : rules.tiers) {
+    found.peaks.push_back(one.peak);
+  }
   return found;
 }
 
 }  // namespace detail
 
-template <detail::range_of<action> Actions>
-verdict verify(const chain& problem, Actions&& actions) {
-  detail::check("pebbling::verify", problem);
-  return detail::replay(detail::chain_replay{problem}, actions);
+verdict verify(const chain& problem, detail::range_of<action> auto&& actions) {
+  return detail::replay<detail::step_verifier>(problem, actions);
 }
 
-template <detail::range_of<action> Actions>
-verdict verify(const layers& problem, Actions&& actions) {
-  detail::check("pebbling::verify", problem);
-  return detail::replay(detail::chain_replay{problem}, actions);
+verdict verify(const layers& problem, detail::range_of<action> auto&& actions) {
+  return detail::replay<detail::step_verifier>(problem, actions);
 }
 
-template <detail::range_of<game_move> Moves>
-verdict verify(const game& rules, Moves&& moves) {
-  detail::check("pebbling::verify", rules);
-  return detail::replay(detail::game_replay{rules}, moves);
+verdict verify(const game& rules, detail::range_of<game_move> auto&& moves) {
+  return detail::replay<detail::move_verifier>(rules, moves);
 }
 
-template <detail::range_of<game_move> Moves>
-verdict verify(const graph& problem, Moves&& moves) {
-  detail::check("pebbling::verify", problem);
-  return detail::replay(detail::graph_replay{problem}, moves);
+verdict verify(const graph& problem, detail::range_of<game_move> auto&& moves) {
+  return detail::replay<detail::move_verifier>(problem, moves);
 }
 
 }  // namespace memwall::pebbling

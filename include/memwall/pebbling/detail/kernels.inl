@@ -1,19 +1,19 @@
 // The planners' inner loops: min-plus products.
 
-/// The least of `a[i] + b[b_first + i]` for i below `count`; of equal ones, the first. Past
-/// `count`, one of each pair must be `impossible`, as far as a vector reaches.
+/// As `scalar_search`. Past `count`, one of each pair must be `impossible`, as far as a vector
+/// reaches.
 inline pebbling::detail::cheapest_pair find_cheapest_pair(target /*tag*/,
-                                                          const pebbling::detail::price_list& a,
-                                                          const pebbling::detail::price_list& b,
-                                                          std::size_t b_first, std::size_t count) {
+                                                          pebbling::detail::price_list a,
+                                                          pebbling::detail::price_list b,
+                                                          std::size_t count) {
   const vec<double> never = broadcast(pebbling::detail::impossible.energy);
   vec<double> least_energy = never;
   vec<double> least_moves{};
   vec<double> least_index{};
   vec<double> index = lane_numbers<double>();
   for (std::size_t at = 0; at < count; at += lanes<double>) {
-    const vec<double> energy = load(&a.energy[at]) + load(&b.energy[b_first + at]);
-    const vec<double> moves = load(&a.moves[at]) + load(&b.moves[b_first + at]);
+    const vec<double> energy = load(&a.energy[at]) + load(&b.energy[at]);
+    const vec<double> moves = load(&a.moves[at]) + load(&b.moves[at]);
     // Selections alone, with no logic on masks, which GCC does not always keep in vectors.
     const vec<double> to_beat = energy < least_energy ? never : least_moves;
     const vec<double> offered = energy > least_energy ? never : moves;

@@ -1,0 +1,199 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <memwall/pebbling/action.hpp>
+#include <memwall/pebbling/detail/game/dynamic_program.hpp>
+#include <vector>
+
+namespace memwall::pebbling::detail {
+
+struct game_plan {
+  game rules;
+  std::vector<split_choice> splits{};  ///< Empty if the game has a pebble for every node.
+  bool stores_first_node = false;
+  std::array<std::uint64_t, 7> counts{};  ///< Of each `move_kind`.
+  std::uint64_t size = 0;
+};
+
+/// Turns the table's choices into moves, a few at a time. A red pebble that the plan is done with
+/// stays on its node until another node needs it, which saves the last deletions.
+template <class Game>
+class move_walk {
+ public:
+  move_walk() = default;
+
+  /// `made` outlives the walk, but may be moved.
+  constexpr explicit move_walk(const game_plan& made) : rules_{made.rules} {
+    if (!made.splits.empty()) {
+      splits_ = made.splits.data();
+      pending_.push_back(
+          {.part = {edges_in(rules_), pebbles_in(rules_), made.stores_first_node, {}}});
+    }
+    if (made.stores_first_node) {
+      write(move_kind::store, 0);
+    }
+    refill();
+  }
+
+  [[nodiscard]] constexpr game_move current() const noexcept { return ready_[at_]; }
+  [[nodiscard]] constexpr bool is_done() const noexcept { return at_ == end_; }
+
+  constexpr void next() {
+    if (++at_ == end_) {
+      at_ = end_ = 0;
+      refill();
+    }
+  }
+
+ private:
+  struct task {
+    std::uint64_t base = 0;
+    segment part{};
+    bool loads_base = false;
+  };
+
+  static constexpr auto pop(auto& stack) {
+    const auto top = stack.back();
+    stack.pop_back();
+    return top;
+  }
+
+  constexpr void refill() {
+    if (splits_ == nullptr) {
+      write_without_recomputing();
+    }
+    while (splits_ != nullptr && end_ == 0 && (node_ < goal_ || !pending_.empty())) {
+      if (node_ < goal_) {
+        walk_on();
+      } else {
+        begin(pop(pending_));
+      }
+    }
+  }
+
+  /// Here `node_` counts the moves.
+  constexpr void write_without_recomputing() {
+    const std::uint64_t edges = edges_in(rules_);
+    if (++node_ <= edges) {
+      write(move_kind::compute, node_);
+    } else if (node_ - edges <= rules_.length + 1) {
+      write(move_kind::gradient, rules_.length + 1 - (node_ - edges));
+    }
+  }
+
+  constexpr void begin(task whole) {
+    if (whole.loads_base) {
+      place(move_kind::load, whole.base);
+    }
+    const auto [edges, red, base_is_blue, top] = whole.part;
+    if (edges == 1) {
+      finish_edge(whole.base, top);
+      return;
+    }
+    first_ = splits_[index_of(rules_, whole.part)];
+    if (first_.split == 0) {
+      unneeded_.push_back(whole.base + edges);
+      const top_state rest = top == top_state::red ? top_state::absent : top_state::blue;
+      pending_.push_back({whole.base, {edges, red, base_is_blue, rest}});
+      return;
+    }
+    node_ = whole.base;
+    goal_ = whole.base + first_.split;
+    const top_state split = first_.stores_split ? top_state::red_and_blue : top_state::red;
+    pending_.push_back({whole.base, {first_.split, red, base_is_blue, split}, first_.drops_base});
+    pending_.push_back(
+        {goal_,
+         {edges - first_.split, first_.drops_base ? red : red - 1, first_.stores_split, top}});
+  }
+
+  constexpr void walk_on() {
+    const std::uint64_t from = node_++;
+    const bool leaves = first_.drops_base || from + first_.split > goal_;
+    if (leaves && rules_.sliding && !reuse(node_)) {
+      write(move_kind::slide, node_);
+    } else if (leaves) {
+      if (!rules_.sliding) {
+        place(move_kind::compute, node_);
+      }
+      unneeded_.push_back(from);
+    } else {
+      place(move_kind::compute, node_);
+    }
+    if (node_ == goal_ && first_.stores_split) {
+      write(move_kind::store, goal_);
+    }
+  }
+
+  constexpr void finish_edge(std::uint64_t base, top_state top) {
+    if (top == top_state::blue && rules_.load < rules_.compute) {
+      place(move_kind::load, base + 1);
+    } else if (top == top_state::blue || top == top_state::absent) {
+      place(move_kind::compute, base + 1);
+    }
+    if (base + 1 == rules_.length && !rules_.has_loss_node) {
+      write(move_kind::gradient, base + 1);
+    }
+    write(move_kind::gradient, base);
+    unneeded_.push_back(base + 1);
+  }
+
+  /// Whether `node` is still red. It is only where rounding hid a saving from the table.
+  constexpr bool reuse(std::uint64_t node) {
+    const auto found = std::find(unneeded_.begin(), unneeded_.end(), node);
+    if (found == unneeded_.end()) {
+      return false;
+    }
+    *found = unneeded_.back();
+    unneeded_.pop_back();
+    return true;
+  }
+
+  constexpr void place(move_kind how, std::uint64_t node) {
+    if (reuse(node)) {
+      return;
+    }
+    if (placed_ < pebbles_in(rules_)) {
+      ++placed_;
+    } else {
+      write(move_kind::delete_red, pop(unneeded_));
+    }
+    write(how, node);
+  }
+
+  constexpr void write(move_kind kind, std::uint64_t node) { ready_[end_++] = {kind, node}; }
+
+  Game rules_;
+  const split_choice* splits_ = nullptr;
+  std::vector<task> pending_;
+  std::vector<std::uint64_t> unneeded_;
+  std::uint64_t placed_ = 1;
+  split_choice first_;  ///< Of the walk under way, from `node_` to `goal_`.
+  std::uint64_t node_ = 0;
+  std::uint64_t goal_ = 0;
+  std::array<game_move, 6> ready_;
+  std::size_t at_ = 0;
+  std::size_t end_ = 0;
+};
+
+template <class Game, class Search>
+constexpr game_plan solve_game(std::string_view caller, const Game& rules, const Search& search) {
+  check_pebbles(caller, rules);
+  game_plan made{rules};
+  if (pebbles_in(rules) > edges_in(rules)) {
+    made.counts[static_cast<unsigned>(move_kind::compute)] = edges_in(rules);
+    made.counts[static_cast<unsigned>(move_kind::gradient)] = rules.length + 1;
+    made.size = edges_in(rules) + rules.length + 1;
+    return made;
+  }
+  game_table table{caller, rules, search};
+  made.stores_first_node = table.stores_first_node(pebbles_in(rules));
+  made.splits.swap(table.splits);
+  for (move_walk<Game> moves{made}; !moves.is_done(); moves.next(), ++made.size) {
+    ++made.counts[static_cast<unsigned>(moves.current().kind)];
+  }
+  return made;
+}
+
+}  // namespace memwall::pebbling::detail
