@@ -76,6 +76,21 @@ elseif(CASE STREQUAL wht_tuning)
   expect_refusal(1 "same file as --plan" wht --plan ${scratch}/plan.txt --svg ${scratch}/plan.txt)
   expect_refusal(1 "same file as --save" wht --save ${scratch}/new.txt --svg ${scratch}/new.txt)
 
+  # SIGTERM, sent once the program catches it, stops the search. The unfinished plan goes beside the
+  # finished one, nothing is drawn, and the program ends by that signal.
+  file(READ ${scratch}/plan.txt finished)
+  execute_process(COMMAND sh -c [[
+      "$0" --only tuning --most-bits 26 --save "$1" --svg "$1.svg" 2>&1 &
+      until grep -q '^SigCgt.*[4-7c-f]...$' /proc/$!/status || ! kill -0 $!; do sleep 0.02; done
+      kill $!; wait $!; echo "status $?"]]
+    ${PROGRAMS}/wht ${scratch}/plan.txt OUTPUT_VARIABLE output ERROR_QUIET)
+  expect_output("^Interrupted: [^\n]*plan.txt.interrupted [^\n]*stays as it was\nstatus 143\n$")
+  file(READ ${scratch}/plan.txt kept)
+  if(NOT kept STREQUAL finished OR EXISTS ${scratch}/plan.txt.svg)
+    message(FATAL_ERROR "the interrupted search changed the plan, or went on to draw")
+  endif()
+  run(wht ${small} --plan ${scratch}/plan.txt.interrupted)
+
 elseif(CASE MATCHES "^(batching|kmeans|pebbling|pim|xmc)_")
   include(${CMAKE_CURRENT_LIST_DIR}/${CMAKE_MATCH_1}_program_test.cmake)
 

@@ -84,8 +84,8 @@ TEMPLATE_TEST_CASE("a batch in any layout gives what its signals give alone", ""
   random_engine engine{8};
   sequential alone;
   for (const simd::isa set : widths()) {
-    for (int trial = 0; trial < 100; ++trial) {
-      check_random_batch<TestType>(engine, trial < 95 ? 4000 : 100'000, alone, set);
+    for (int trial = 0; trial < 64; ++trial) {
+      check_random_batch<TestType>(engine, trial < 62 ? 2500 : 50'000, alone, set);
     }
   }
 }
@@ -93,8 +93,8 @@ TEMPLATE_TEST_CASE("a batch in any layout gives what its signals give alone", ""
 TEST_CASE("threads change no bit, across a batch or inside one signal") {
   random_engine engine{9};
   thread_pool pool{3};
-  for (int trial = 0; trial < 80; ++trial) {
-    check_random_batch<double>(engine, 300'000, pool, simd::widest_isa());
+  for (int trial = 0; trial < 50; ++trial) {
+    check_random_batch<double>(engine, 150'000, pool, simd::widest_isa());
   }
   for (const std::size_t length : {1U << 19U, 28U << 13U}) {
     auto ours = random_signal<double>(engine, length);

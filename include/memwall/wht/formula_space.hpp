@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <limits>
 #include <memwall/core/random_engine.hpp>
 #include <memwall/wht/formula.hpp>
 #include <ranges>
@@ -100,26 +99,22 @@ class tree_numbering {
   std::array<number, max_bits + 1> rests_{};  // Ways to fill so many bits with later children.
 };
 
-constexpr std::uint64_t count_within_64_bits(const char* caller, const tree_numbering& numbering) {
-  if (numbering.count() > std::numeric_limits<std::uint64_t>::max()) {
-    fail(caller, ": the space has ", static_cast<double>(numbering.count()),
-         " formulas of that size; it must have under 2^64");
-  }
-  return static_cast<std::uint64_t>(numbering.count());
-}
-
 }  // namespace detail
 
 /// How many formulas of `bits` there are. Throws from 2^64 up.
 constexpr std::uint64_t count_formulas(unsigned bits, const formula_space& space = {}) {
-  return detail::count_within_64_bits("wht::count_formulas", {"wht::count_formulas", bits, space});
+  const auto count = detail::tree_numbering{"wht::count_formulas", bits, space}.count();
+  if (count > UINT64_MAX) {
+    detail::fail("wht::count_formulas: the space has ", static_cast<double>(count),
+                 " formulas of that size; it must have under 2^64");
+  }
+  return static_cast<std::uint64_t>(count);
 }
 
 /// Each of them once, as a lazy range with random access.
 constexpr auto all_formulas(unsigned bits, const formula_space& space = {}) {
   const detail::tree_numbering numbering{"wht::all_formulas", bits, space};
-  const std::uint64_t count = detail::count_within_64_bits("wht::all_formulas", numbering);
-  return std::views::iota(std::uint64_t{0}, count) |
+  return std::views::iota(std::uint64_t{0}, count_formulas(bits, space)) |
          std::views::transform([numbering](std::uint64_t index) { return numbering.at(index); });
 }
 

@@ -60,9 +60,9 @@ class rotation {
   friend sketch<T>;
   rotation(const std::string& caller, const rotation_options& given);
 
-  /// A sketch names the coordinates that are `kept`.
-  void rotate(const context& run, matrix_view<const T> input, matrix_view<T> output,
-              bool is_inverse, std::span<const std::size_t> kept = {}) const;
+  /// A sketch names the coordinates that are `kept`, and the `factor` that scales them.
+  void rotate(const context& run, const matrix_view<const T>& input, const matrix_view<T>& output,
+              bool is_inverse, std::span<const std::size_t> kept = {}, T factor = 1) const;
 
   std::size_t dimensions_;
   detail::length_factors window_;  // What each step transforms.
@@ -95,12 +95,13 @@ class sketch {
             work_argument... Optional>
   void apply(Input&& input, Output&& output, Optional&&... optional) const {
     rotation_.rotate(context{"wht::sketch::apply", optional...}, detail::view_of(input),
-                     detail::view_of(output), false, kept_);
+                     detail::view_of(output), false, kept_, factor_);
   }
 
  private:
   rotation<T> rotation_;
   std::vector<std::size_t> kept_;
+  T factor_ = 1;
 };
 
 }  // namespace memwall::wht

@@ -150,13 +150,12 @@ struct length_factors {
   if (length == 0 || length > std::size_t{1} << max_bits) {
     fail(caller, ": the length is ", length, "; it must be from 1 to 2^40");
   }
-  std::size_t below = std::bit_floor(length);
-  while (next_allowed_length(below + 1) < length) {
-    below = next_allowed_length(below + 1);
-  }
+  const std::size_t above = next_allowed_length(length);
+  const std::size_t below =
+      length < 8 ? above / 2 : above - std::max<std::size_t>(4, std::bit_floor(length) / 4);
   fail(caller, ": the length is ", length,
        "; it must be 1, 12, 20, 28 or 40 times a power of two, and the nearest are ", below,
-       " and ", next_allowed_length(length));
+       " and ", above);
 }
 
 constexpr length_factors factors_of(std::string_view caller, std::size_t length) {

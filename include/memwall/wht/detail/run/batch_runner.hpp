@@ -15,11 +15,14 @@ struct batch_runner {
   void (*reorder)(matrix_view<T> signals, ordering order, const context& run) = nullptr;
 
   /// `to` is `from`, or lies apart from it. Neither is empty.
-  [[gnu::noinline]] void operator()(matrix_view<const T> from, matrix_view<T> to,
+  [[gnu::noinline]] void operator()(const matrix_view<const T>& from, const matrix_view<T>& to,
                                     const context& run) const {
     const std::size_t workers = run.concurrency();
     if (workers == 1 || to.rows() * signal_bytes() < 2 * task_bytes) {
-      run_signals(from, to, run.alone());
+      const bool is_plain = to.rows() == 1 && from.col_stride() == 1 && to.col_stride() == 1 &&
+                            order == ordering::natural;
+      is_plain ? core.contiguous({from.data(), to.data(), length()}, 1)
+               : run_signals(from, to, run.alone());
       return;
     }
     // Each thread takes whole signals, unless they are few and large enough to split.

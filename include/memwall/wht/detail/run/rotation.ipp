@@ -99,8 +99,8 @@ struct rotation_steps {
 /// has `scratch_size` elements. Signals that are not contiguous are copied, a cache line's worth at
 /// a time. Everything is allocated before any signal is changed.
 template <class T, class Body>
-void for_each_signal(matrix_view<const T> input, matrix_view<T> output, std::size_t scratch_size,
-                     const context& run, const Body& body) {
+void for_each_signal(const matrix_view<const T>& input, const matrix_view<T>& output,
+                     std::size_t scratch_size, const context& run, const Body& body) {
   using memwall::detail::divide_up, memwall::detail::round_up;
   constexpr std::size_t line = 64 / sizeof(T);
   const std::size_t together = std::min(line, input.rows());
@@ -110,8 +110,8 @@ void for_each_signal(matrix_view<const T> input, matrix_view<T> output, std::siz
   const std::size_t out_stride =
       output.col_stride() == 1 ? 0 : round_up(output.cols(), 2 * line) + line;
   const std::size_t each = (together * (in_stride + out_stride)) + round_up(scratch_size, line);
-  const std::size_t rows = round_up(std::max<std::size_t>(task_bytes / sizeof(T) / input.cols(), 1),
-                                    in_stride + out_stride == 0 ? 1 : line);
+  const std::size_t least = std::max<std::size_t>(task_bytes / sizeof(T) / input.cols(), 1);
+  const std::size_t rows = in_stride + out_stride == 0 ? least : round_up(least, line);
   const std::size_t workers = std::min(run.concurrency(), divide_up(input.rows(), rows));
   memwall::detail::aligned_vector<T> storage(workers * each);
 
@@ -136,11 +136,11 @@ void for_each_signal(matrix_view<const T> input, matrix_view<T> output, std::siz
       }
     }
   };
-  if (workers > 1) {
+  if (run.concurrency() == 1 || (workers == 1 && input.cols() * sizeof(T) >= 4 * task_bytes)) {
+    run_task({0, input.rows(), 0}, run);  // Any threads share the passes of a large signal.
+  } else {
     run.for_each_block(input.rows(), rows,
                        [&](context::block task) { run_task(task, run.alone()); });
-  } else {  // The threads share the passes of a large signal.
-    run_task({0, input.rows(), 0}, input.cols() * sizeof(T) >= 4 * task_bytes ? run : run.alone());
   }
 }
 
@@ -164,8 +164,9 @@ rotation<T>::rotation(const std::string& caller, const rotation_options& given)
 }
 
 template <detail::real_element T>
-void rotation<T>::rotate(const context& run, matrix_view<const T> input, matrix_view<T> output,
-                         bool is_inverse, std::span<const std::size_t> kept) const {
+void rotation<T>::rotate(const context& run, const matrix_view<const T>& input,
+                         const matrix_view<T>& output, bool is_inverse,
+                         std::span<const std::size_t> kept, T factor) const {
   if (input.cols() != dimensions_) {
     detail::fail(run.caller(), ": the length is ", input.cols(), "; it must be the dimension, ",
                  dimensions_);
@@ -179,8 +180,6 @@ void rotation<T>::rotate(const context& run, matrix_view<const T> input, matrix_
       dimensions_,
       steps_,
       signs_.data()};
-  const auto factor = static_cast<T>(
-      __builtin_sqrt(static_cast<double>(dimensions_) / static_cast<double>(output.cols())));
   const auto one = [&, kept, factor](const T* from, T* to, T* rotated, const context& within) {
     is_inverse ? steps.backward(from, to, within)
                : steps.forward(from, kept.empty() ? to : rotated, within);
@@ -198,6 +197,8 @@ template <detail::real_element T>
 sketch<T>::sketch(const sketch_options& given)
     : rotation_{"wht::sketch", {given.dimensions, given.seed, given.rounds}} {
   detail::require_within("wht::sketch: size", given.size, 1, given.dimensions);
+  factor_ = static_cast<T>(
+      __builtin_sqrt(static_cast<double>(given.dimensions) / static_cast<double>(given.size)));
   random_engine engine{given.seed, 1};
   for (std::size_t index = 0; kept_.size() < given.size; ++index) {
     if (uniform_below(engine, given.dimensions - index) < given.size - kept_.size()) {

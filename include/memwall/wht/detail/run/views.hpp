@@ -62,8 +62,8 @@ bool may_overlap(matrix_view<const T> low, matrix_view<const T> high) noexcept {
 /// `output` must have a signal of `length` for each of `input`, with a place of its own for each
 /// element, and must be `input` or lie apart from it.
 template <class T>
-void check_output(std::string_view caller, matrix_view<const T> input, matrix_view<T> output,
-                  std::size_t length) {
+void check_output(std::string_view caller, const matrix_view<const T>& input,
+                  const matrix_view<T>& output, std::size_t length) {
   if (output.rows() != input.rows() || output.cols() != length) {
     fail(caller, ": the output has ", output.rows(), " signals of ", output.cols(),
          "; it must have ", input.rows(), " of ", length);
