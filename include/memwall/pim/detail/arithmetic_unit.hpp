@@ -207,9 +207,8 @@ class arithmetic_unit {
       if (width == 64) {
         return costs().wide_multiply;
       }
-      const auto first = static_cast<std::uint32_t>(bits(a));
-      const auto second = static_cast<std::uint32_t>(bits(b));
-      const std::uint32_t lesser = first < second ? first : second;
+      const bool is_a_less = bits(a) << 32 < bits(b) << 32;
+      const auto lesser = static_cast<std::uint32_t>(bits(is_a_less ? a : b));
       return costs().stepped_multiply + static_cast<std::uint32_t>(std::bit_width(lesser));
     }
   }

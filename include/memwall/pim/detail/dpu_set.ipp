@@ -16,8 +16,7 @@ MEMWALL_DECL void check_system(const device& traits, std::size_t dpus, std::size
   require_within("pim: device.issue_interval", traits.issue_interval, 1, 1024);
   require_within("pim: device.wram_size", traits.wram_size.count(), 1, (1_GiB).count());
   require_within("pim: device.mram_size", traits.mram_size.count(), 1, (4_GiB).count());
-  if (const auto bits = traits.multiplier_bits;
-      bits != 0 && bits != 8 && bits != 16 && bits != 32) {
+  if (const auto bits = traits.multiplier_bits; bits > 32 || bits % 8 != 0 || bits == 24) {
     fail("pim: device.multiplier_bits is ", bits, "; it must be 0, 8, 16 or 32");
   }
   const auto alignment = traits.dma.alignment.count();

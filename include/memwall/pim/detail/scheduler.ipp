@@ -65,10 +65,8 @@ class scheduler {
 
   void step() {
     std::size_t next = 0;
-    std::uint64_t least = due_[0];
     for (std::size_t id = 1; id < due_.size(); ++id) {
-      next = due_[id] < least ? id : next;
-      least = due_[id] < least ? due_[id] : least;
+      next = due_[id] < due_[next] ? id : next;
     }
     const std::uint64_t interval = dpus_->traits().issue_interval;
     const std::uint64_t period = awake_ > interval ? awake_ : interval;
