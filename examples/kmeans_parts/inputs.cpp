@@ -182,21 +182,22 @@ std::optional<io::table> read_start(const flags& given, const io::table& points)
   std::vector<std::string> wanted = points.names;
   std::ranges::transform(wanted, wanted.begin(), as_inert_text);
   std::ranges::transform(start.names, start.names.begin(), as_inert_text);
-  const auto places = io::detail::name_index{start.names}.match(wanted);
-  const auto is_missing = [](std::size_t place) { return place == std::string::npos; };
+  const auto places = io::match_names(start.names, wanted);
+  const auto is_missing = [](std::optional<std::size_t> place) { return !place; };
   if (given.by_place || std::ranges::all_of(places, is_missing)) {
     return start;
   }
   if (const auto missing = std::ranges::find_if(places, is_missing); missing != places.end()) {
-    throw std::runtime_error{fmt::format(
-        "{}: it has no column named {}{}", given.init_file,
-        io::detail::excerpt(points.names[static_cast<std::size_t>(missing - places.begin())]),
-        start.cols == points.cols ? "; add --by-place to go by place" : "")};
+    const std::string& name = points.names[static_cast<std::size_t>(missing - places.begin())];
+    throw std::runtime_error{
+        fmt::format("{}: it has no column named \"{:.40}\"{}", given.init_file,
+                    name.substr(0, name.find_first_of("\r\n")),
+                    start.cols == points.cols ? "; add --by-place to go by place" : "")};
   }
   const std::vector<double> held = as_doubles(start);
   std::vector<double> ordered(start.rows * points.cols);
   for (std::size_t at = 0; at < ordered.size(); ++at) {
-    ordered[at] = held[(at / points.cols * start.cols) + places[at % points.cols]];
+    ordered[at] = held[(at / points.cols * start.cols) + places[at % points.cols].value_or(0)];
   }
   return io::table{start.rows, points.cols, points.names, std::move(ordered)};
 }

@@ -15,5 +15,8 @@
 #include <memwall/hardware/detail/detect_host.ipp>
 #include <memwall/hardware/detail/dram/cost.ipp>
 #include <memwall/hardware/detail/dram/simulator.ipp>
+#include <memwall/io/detail/read_sparse.ipp>
+#include <memwall/io/detail/read_table.ipp>
+#include <memwall/io/detail/trace_reader.ipp>
 
 #include <memwall/core/detail/restore_macros.inl>

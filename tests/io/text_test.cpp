@@ -2,8 +2,9 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
-#include <numeric>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -157,13 +158,14 @@ TEST_CASE("a stray quote is a letter, and swallows no row") {
       CHECK(rows_of(table_in(text, {.skip_columns = {"1"}})) == rows{{1}, {2}, {4}, {9}});
     }
   }
+  CHECK(rows_of(table_in("5\" pipe,\"a\nb\",2\nc,d,3", {.columns = {"3"}})) == rows{{2}, {3}});
   CHECK(rows_of(table_in("1,\"a\n5,b\"\n2,c", {.columns = {"1"}})) == rows{{1}, {5}, {2}});
   CHECK(rows_of(table_in("1,\"a\nb\",2\n3,\"c,\n\nd\",5", {.skip_columns = {"2"}})) ==
         rows{{1, 2}, {3, 5}});
 }
 
-TEST_CASE("word vectors lose their line of counts, and no word") {
-  for (const char* text : {"3 2\n</s> 1 2 \n# 3 5 \nof 0 1 \n", "# 1 2\nof 3 5\n#tag 0 1\n"}) {
+TEST_CASE("# is a word among word vectors") {
+  for (const char* text : {"</s> 1 2 \n# 3 5 \nof 0 1 \n", "# 1 2\nof 3 5\n#tag 0 1\n"}) {
     CAPTURE(text);
     CHECK(rows_of(table_in(text, {.skip_columns = {"1"}})) == rows{{1, 2}, {3, 5}, {0, 1}});
   }
@@ -185,6 +187,18 @@ TEST_CASE("saved names find their columns, or the columns go by place") {
   CHECK(rows_of(table_in("2020,2021\n7,5\n", {.names = {"2020", "2021"}})) == rows{{7, 5}});
   CHECK_THAT(refused("x,z\n1,2\n", saved), says("no column named \"Y\""));
   CHECK_THAT(refused("x,x,y\n1,2,3\n", saved), says("another count of columns named \"x\""));
+}
+
+TEST_CASE("names are matched exactly first, then in any case, and repeats in their order") {
+  const std::vector<std::optional<std::size_t>> expected{1, 0, 2, 4, std::nullopt, std::nullopt};
+  CHECK(io::match_names({"ab", "AB", "x", "y", "x", "y"}, {"AB", "Ab", "x", "x", "y", "z"}) ==
+        expected);
+}
+
+TEST_CASE("a header that is given may be a comment, and a name may be outside ASCII") {
+  CHECK(table_in("# 2019 2020\n1 2\n", {.header = true}).names == names{"2019", "2020"});
+  std::ofstream{std::filesystem::path{u8"t\u00e5bla.csv"}} << "1,2\n";
+  CHECK(rows_of(io::read_table(u8"t\u00e5bla.csv")) == rows{{1, 2}});
 }
 
 TEST_CASE("columns are chosen by name, number or range") {
@@ -228,17 +242,21 @@ TEST_CASE("a long table has the values of strtod, whole and in chunks") {
   CHECK_THAT(refused(text + "1"), says("row " + std::to_string(expected.size() + 1) + ","));
 }
 
-TEST_CASE("values keep their order across pieces") {
-  constexpr std::size_t width = (io::detail::value_pieces::piece_size / 2) + 1;
-  io::detail::value_pieces pieces;
-  for (std::size_t row = 0; row < 5; ++row) {
-    double* const values = pieces.extend(width);
-    std::iota(values, values + width, static_cast<double>(row * width));
+TEST_CASE("a table of more than 2^22 values keeps their order", "[large]") {
+  constexpr std::size_t width = 4099;
+  std::string cycle;
+  for (std::size_t at = 0; at < width + 7; ++at) {
+    cycle += std::to_string(at % 7) + ',';
   }
-  const std::vector<double> all = std::move(pieces).joined();
-  double next = 0;
-  CHECK(std::ranges::all_of(all, [&](double one) { return one == next++; }));
-  CHECK(next == 5 * width);
+  std::string text;
+  for (std::size_t row = 0; row < 1030; ++row) {
+    text += cycle.substr(2 * (row * width % 7), 2 * width) + '\n';
+  }
+  const auto all = std::get<std::vector<double>>(table_in(text).values);
+  std::size_t next = 0;
+  CHECK(
+      std::ranges::all_of(all, [&](double one) { return one == static_cast<double>(next++ % 7); }));
+  CHECK(next == 1030 * width);
 }
 
 TEST_CASE("a line end that the window cuts in two counts once") {
@@ -252,14 +270,13 @@ TEST_CASE("a line end that the window cuts in two counts once") {
   }
 }
 
-TEST_CASE("a row without end is refused at a limit") {
-  for (const auto& [piece, message] : {bad_text{"7", "over the limit of 67108864 bytes"},
-                                       bad_text{"7,", "over the limit of 4194304 columns"}}) {
-    endless_buffer buffer{piece};
-    std::istream stream{&buffer};
-    CHECK_THAT(refusal<memwall::file_error>([&] { return io::table_reader{stream}; }),
-               says(message));
-  }
+TEST_CASE("a row is refused at a limit", "[large]") {
+  endless_buffer buffer{"7"};
+  std::istream stream{&buffer};
+  CHECK_THAT(refusal<memwall::file_error>([&] { return io::table_reader{stream}; }),
+             says("row 1: it is over the limit of 67108864 bytes"));
+  CHECK_THAT(refused(std::string(std::size_t{1} << 22, ',') + "7", {.separator = ','}),
+             says("row 1: it is over the limit of 4194304 columns"));
 }
 
 TEST_CASE("files, streams and options that cannot be read are refused") {

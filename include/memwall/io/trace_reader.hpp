@@ -1,22 +1,17 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <charconv>
-#include <cstddef>
 #include <cstdint>
-#include <deque>
-#include <istream>
+#include <iosfwd>
+#include <memory>
+#include <memwall/core/detail/config.hpp>
 #include <memwall/core/error.hpp>
-#include <memwall/io/detail/line_reader.hpp>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <system_error>
-#include <utility>
 
 namespace memwall::io {
+namespace detail {
+class trace_parser;
+}  // namespace detail
 
 struct memory_request {
   std::uint64_t address = 0;
@@ -38,172 +33,18 @@ class unknown_address_base : public file_error {
 class trace_reader {
  public:
   /// The stream is binary, and outlives the reader. `name` starts its messages.
-  explicit trace_reader(std::istream& stream, std::string name = "the stream",
-                        address_base base = address_base::automatic)
-      : name_{std::move(name)},
-        lines_{detail::input_of(stream, name_), 65'536},
-        base_{static_cast<int>(base)} {}
+  MEMWALL_DECL explicit trace_reader(std::istream& stream, std::string name = "the stream",
+                                     address_base base = address_base::automatic);
 
   /// The next request, if there is one. A bad line throws `file_error`, with its number.
-  std::optional<memory_request> next() {
-    if (!ahead_.empty()) {
-      const entry first = ahead_.front();
-      ahead_.pop_front();
-      return first.in_base(base_);
-    }
-    const std::optional<entry> first = read_entry();
-    if (!first) {
-      return std::nullopt;
-    }
-    if (base_ == 0 && first->as_decimal != first->as_hex) {
-      find_base();
-    }
-    return first->in_base(base_);
-  }
+  MEMWALL_DECL std::optional<memory_request> next();
 
  private:
-  struct entry {
-    std::uint64_t as_decimal = 0;
-    std::uint64_t as_hex = 0;
-    std::uint64_t cycle = 0;
-    bool is_write = false;
-
-    [[nodiscard]] memory_request in_base(int base) const noexcept {
-      return {base == 10 ? as_decimal : as_hex, is_write, cycle};
-    }
-  };
-
-  /// Whether the addresses all start bursts as decimals, and are less aligned as hexadecimals, as
-  /// 64 and 128 are. The converse shows nothing: 1000 and 2000 are round decimals too.
-  [[nodiscard]] bool suggests_decimal() const noexcept {
-    return decimal_bits_ % 32 == 0 && std::countr_zero(decimal_bits_) > std::countr_zero(hex_bits_);
-  }
-
-  /// Reads ahead from an address that needs the base.
-  void find_base() {
-    constexpr std::size_t enough_to_suggest = 65'536;
-    const std::size_t line = lines_.number();
-    while (base_ == 0 && (ahead_.size() < enough_to_suggest || !suggests_decimal())) {
-      const std::optional<entry> later = read_entry();
-      if (!later) {
-        break;
-      }
-      ahead_.push_back(*later);
-    }
-    if (base_ == 0 && !suggests_decimal()) {
-      ahead_.clear();
-      detail::fail<unknown_address_base>(
-          name_, ": line ", line,
-          ": the addresses have no 0x, and may be decimal or hexadecimal; give their base");
-    }
-    base_ = base_ == 0 ? 10 : base_;
-  }
-
-  std::optional<entry> read_entry() {
-    while (const auto line = lines_.next()) {
-      std::string_view rest = line->substr(0, line->find('#'));
-      const std::string_view first = detail::take_word(rest);
-      if (first.empty()) {
-        continue;
-      }
-      const std::string_view second = detail::take_word(rest);
-      const std::string_view cycle = detail::take_word(rest);
-      const bool is_read = second.empty() && has_prefix(first);  // As Ramulator has it.
-      if ((second.empty() && !is_read) || !detail::take_word(rest).empty()) {
-        lines_.refuse(detail::excerpt(line->substr(0, line->find_last_not_of("\r\n") + 1)),
-                      " is not an address, READ or WRITE, and perhaps a cycle");
-      }
-      // Ramulator 2 puts these first, and takes an address with no 0x for decimal.
-      const bool is_swapped = first == "LD" || first == "ST";
-      entry found =
-          is_swapped ? address_in(second, base_ == 0 ? 10 : base_) : address_in(first, base_);
-      found.is_write = is_swapped ? first == "ST" : !is_read && writes(second);
-      found.cycle = cycle_in(cycle);
-      return found;
-    }
-    return std::nullopt;
-  }
-
-  static bool has_prefix(std::string_view word) {
-    return word.starts_with("0x") || word.starts_with("0X");
-  }
-
-  static std::optional<std::uint64_t> number_in(std::string_view word, int base) {
-    std::uint64_t value = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, base);
-    return error == std::errc{} && end == word.data() + word.size() ? std::optional{value}
-                                                                    : std::nullopt;
-  }
-
-  /// With a `base` of 0 it reads both ways, and settles the base if only one will do.
-  entry address_in(std::string_view word, int base) {
-    if (base == 0 && !has_prefix(word)) {
-      const auto as_decimal = number_in(word, 10);
-      const auto as_hex = number_in(word, 16);
-      if (as_decimal && as_hex) {
-        decimal_bits_ |= *as_decimal;
-        hex_bits_ |= *as_hex;
-        return {*as_decimal, *as_hex};
-      }
-      base = base_ = as_decimal ? 10 : 16;
-    }
-    base = has_prefix(word) ? 16 : base;
-    const auto value = number_in(word.substr(has_prefix(word) ? 2 : 0), base);
-    if (!value) {
-      lines_.refuse("the address ", detail::excerpt(word), " is not ",
-                    base == 10 ? "decimal" : "hexadecimal", ", below 2^64");
-    }
-    return {*value, *value};
-  }
-
-  /// `word` is empty in a trace that has no cycles.
-  std::uint64_t cycle_in(std::string_view word) {
-    if (has_cycles_.value_or(!word.empty()) == word.empty()) {
-      lines_.refuse(word.empty() ? "it has no cycle, but the lines before it have"
-                                 : "it has a cycle, but the lines before it have none");
-    }
-    has_cycles_ = !word.empty();
-    const auto value = number_in(word.empty() ? "0" : word, 10);
-    if (!value || *value >> 52 != 0) {
-      lines_.refuse("the cycle ", detail::excerpt(word), " is not a whole number below 2^52");
-    }
-    if (*value < last_cycle_) {
-      lines_.refuse("the cycle falls from ", last_cycle_, " to ", *value,
-                    "; sort the lines by their cycles, as \"sort -s -n -k 3,3\" does");
-    }
-    return last_cycle_ = *value;
-  }
-
-  /// The longer names are DRAMSim2's, and are sorted as DRAMsim3 sorts them.
-  [[nodiscard]] bool writes(std::string_view word) const {
-    constexpr std::array<std::pair<std::string_view, bool>, 11> names{{{"R", false},
-                                                                       {"W", true},
-                                                                       {"READ", false},
-                                                                       {"WRITE", true},
-                                                                       {"IFETCH", false},
-                                                                       {"P_MEM_RD", false},
-                                                                       {"P_MEM_WR", true},
-                                                                       {"P_FETCH", false},
-                                                                       {"P_LOCK_RD", false},
-                                                                       {"P_LOCK_WR", false},
-                                                                       {"BOFF", true}}};
-    const auto upper = [](char byte) { return byte >= 'a' && byte <= 'z' ? byte - 32 : byte; };
-    for (const auto& [name, is_write] : names) {
-      if (std::ranges::equal(word, name, {}, upper)) {
-        return is_write;
-      }
-    }
-    lines_.refuse("the operation ", detail::excerpt(word), " is neither READ nor WRITE");
-  }
-
-  std::string name_;
-  detail::line_reader lines_;
-  int base_;                        ///< Or 0, while it is not known.
-  std::uint64_t decimal_bits_ = 0;  ///< The union of the addresses that either base reads.
-  std::uint64_t hex_bits_ = 0;
-  std::deque<entry> ahead_;
-  std::optional<bool> has_cycles_;
-  std::uint64_t last_cycle_ = 0;
+  std::shared_ptr<detail::trace_parser> parser_;
 };
 
 }  // namespace memwall::io
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/io/detail/trace_reader.ipp>
+#endif

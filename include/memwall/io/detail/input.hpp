@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <fstream>
-#include <ios>
 #include <istream>
+#include <memwall/core/detail/system/files.hpp>
 #include <memwall/core/error.hpp>
+#include <memwall/core/file_path.hpp>
 #include <optional>
 #include <span>
-#include <streambuf>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -21,6 +19,7 @@
 namespace memwall::io::detail {
 
 using memwall::detail::fail;
+using memwall::detail::join_text;
 
 inline constexpr std::size_t max_columns = std::size_t{1} << 22;
 
@@ -35,10 +34,42 @@ inline std::string excerpt(std::string_view text) {
   return '"' + shown + (size < text.size() ? "...\"" : "\"");
 }
 
+/// Of ASCII letters, whatever the locale.
+inline std::string lower_case(std::string_view text) {
+  std::string lowered{text};
+  for (char& letter : lowered) {
+    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  }
+  return lowered;
+}
+
+/// Spaces part the `words`.
+inline bool is_among(std::string_view word, std::string_view words) {
+  for (std::size_t at = 0, end = 0; at < words.size(); at = end + 1) {
+    if (end = std::min(words.find(' ', at), words.size()); words.substr(at, end - at) == word) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Room for values whose count is not sure grows fourfold with those that are `held`. The steps end
+/// on `total`, so the last one copies only a quarter.
+constexpr std::size_t room_after(std::size_t held, std::size_t total) {
+  while (total / 4 > std::max<std::size_t>(held, 1024)) {
+    total /= 4;
+  }
+  return total;
+}
+
 /// A named stream of bytes, with a window on those that come next.
 class input {
  public:
-  input(std::streambuf& source, std::string name) : source_{&source}, name_{std::move(name)} {}
+  input(std::istream& stream, std::string name) : source_{stream.rdbuf()}, name_{std::move(name)} {
+    if (stream.fail()) {
+      refuse("it cannot be read: the stream is not open, or has failed");
+    }
+  }
 
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... cause) const {
@@ -111,11 +142,9 @@ class input {
   }
 
   std::size_t pull(std::span<char> bytes) {
-    try {
-      return static_cast<std::size_t>(source_->sgetn(bytes.data(), std::ssize(bytes)));
-    } catch (const std::ios::failure& error) {
-      refuse("it cannot be read: ", error.code().message());
-    }
+    return memwall::detail::on_error<std::ios::failure>(
+        [&] { return static_cast<std::size_t>(source_->sgetn(bytes.data(), std::ssize(bytes))); },
+        [&](const auto& error) { refuse("it cannot be read: ", error.code().message()); });
   }
 
   std::streambuf* source_;
@@ -126,25 +155,22 @@ class input {
   bool is_drained_ = false;
 };
 
-inline input input_of(std::istream& stream, std::string name) {
-  if (stream.fail()) {
-    fail<file_error>(name, ": it cannot be read: the stream is not open, or has failed");
-  }
-  return {*stream.rdbuf(), std::move(name)};
-}
-
-inline std::ifstream open_file(const std::filesystem::path& path) {
-  std::ifstream stream{path, std::ios::binary};
-  if (!stream) {
-    const int error = errno;
+inline std::ifstream open_file(const file_path& path) {
+#ifdef _WIN32
+  std::ifstream stream{std::filesystem::path{path.u8string()}, std::ios::binary};
+#else
+  std::ifstream stream{path.string(), std::ios::binary};
+#endif
+  if (!stream || (memwall::detail::regular_file_size(path) < 0 && errno == EISDIR)) {
     fail<file_error>(path.string(),
-                     ": it cannot be read: ", std::generic_category().message(error));
+                     ": it cannot be read: ", std::generic_category().message(errno));
   }
   return stream;
 }
 
 /// Names the archives that people pass by mistake.
-inline void refuse_archives(const input& in, std::string_view start, const char* advice) {
+inline void refuse_archives(input& in, const char* advice) {
+  const std::string_view start = in.peek(4);
   if (start.starts_with("\x1F\x8B")) {
     in.refuse("it is gzipped; decompress it first");
   }

@@ -2,21 +2,23 @@
 
 // Numbers as text, whatever the locale.
 
-#include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstddef>
 #include <cstdint>
-#include <memwall/core/detail/numeric.hpp>
 #include <memwall/core/detail/system/parse_double.hpp>
+#include <memwall/io/detail/input.hpp>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <system_error>
 
 namespace memwall::io::detail {
 
-enum class number_state : std::uint8_t { finite, not_finite, out_of_range, not_a_number };
+/// `ambiguous` is finite, but with a mark that may group thousands.
+enum class number_state : std::uint8_t {
+  finite,
+  ambiguous,
+  not_finite,
+  out_of_range,
+  not_a_number
+};
 
 struct number {
   double value = 0;
@@ -30,9 +32,9 @@ constexpr std::string_view without_sign(std::string_view text) {
   return text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
 }
 
-inline std::optional<std::size_t> whole_number(std::string_view text) {
-  std::size_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+inline std::optional<std::uint64_t> whole_number(std::string_view text, int base = 10) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
   return error == std::errc{} && end == text.data() + text.size() ? std::optional{value}
                                                                   : std::nullopt;
 }
@@ -68,7 +70,7 @@ inline std::optional<std::size_t> whole_number(std::string_view text) {
   std::uint64_t digits = 0;
   std::size_t at = sign | (cell.starts_with('+') ? 1U : 0U);
   const std::size_t first = at;
-  const auto add_digits = [&] {
+  const auto add_digits = [&]() __attribute__((always_inline)) {
     for (; at < cell.size() && is_digit(cell[at]); ++at) {
       digits = (digits * 10) + static_cast<unsigned>(cell[at] - '0');
     }
@@ -90,8 +92,6 @@ inline std::optional<std::size_t> whole_number(std::string_view text) {
 /// A number whose thousands are grouped, by the mark that is not `decimal`, a space or an
 /// apostrophe.
 inline number parse_grouped(std::string_view cell, char decimal) {
-  constexpr std::array<std::string_view, 8> groupers{
-      ".", ",", " ", "'", "\xC2\xA0", "\xE2\x80\x89", "\xE2\x80\xAF", "\xE2\x80\x99"};
   const std::string_view whole = cell.substr(0, cell.find(decimal));
   std::string_view rest = without_sign(whole);
   const std::size_t lead = rest.find_first_not_of("0123456789");
@@ -106,7 +106,9 @@ inline number parse_grouped(std::string_view cell, char decimal) {
     plain += rest.substr(grouper.size(), 3);
     rest.remove_prefix(grouper.size() + 3);
   }
-  const bool is_grouped = rest.empty() && std::ranges::count(groupers, grouper) != 0;
+  const bool is_grouped =
+      rest.empty() && (grouper == " " ||
+                       is_among(grouper, ". , ' \xC2\xA0 \xE2\x80\x89 \xE2\x80\xAF \xE2\x80\x99"));
   return is_grouped ? parse_number(plain += cell.substr(whole.size())) : number{};
 }
 
@@ -115,24 +117,6 @@ inline number parse_grouped(std::string_view cell, char decimal) {
   const std::string_view text = without_sign(cell);
   return text.size() >= 5 && text.size() <= 7 && text[0] != '0' && text[text.size() - 4] == mark &&
          is_digit(text[text.size() - 3]) && is_digit(text[text.size() - 2]);
-}
-
-/// Whether a cell is a number in some convention. NaN counts.
-inline bool is_numeric(std::string_view cell) {
-  constexpr number_state text = number_state::not_a_number;
-  return parse_number(cell).state != text || parse_grouped(cell, '.').state != text ||
-         parse_grouped(cell, ',').state != text;
-}
-
-/// Whether a cell that is not a number looks like a value, spoilt or missing, and not like a name.
-inline bool resembles_value(std::string_view cell) {
-  constexpr std::array<std::string_view, 8> missing{"NA",   "N/A",  "n/a", "null",
-                                                    "NULL", "None", "?",   "-"};
-  constexpr std::string_view typographic_minus = "\xE2\x88\x92";
-  const std::size_t start = cell.find_first_not_of("+-.,($<>~");
-  return cell.empty() || (start != std::string_view::npos && is_digit(cell[start])) ||
-         cell.starts_with(typographic_minus) || std::ranges::count(missing, cell) != 0 ||
-         (cell.starts_with('#') && (cell.ends_with('!') || cell == "#NAME?" || cell == "#N/A"));
 }
 
 }  // namespace memwall::io::detail

@@ -3,18 +3,10 @@
 // What the readers of sparse samples share.
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <memwall/io/detail/line_reader.hpp>
 #include <memwall/io/sparse_samples.hpp>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
 #include <unordered_map>
-#include <utility>
-#include <vector>
 
 namespace memwall::io::detail {
 

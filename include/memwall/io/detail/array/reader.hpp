@@ -1,21 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <ios>
-#include <memwall/core/detail/byte_order.hpp>
-#include <memwall/io/detail/array_elements.hpp>
-#include <memwall/io/detail/array_header.hpp>
+#include <memwall/io/detail/array/elements.hpp>
+#include <memwall/io/detail/array/header.hpp>
 #include <memwall/io/detail/column_choice.hpp>
-#include <memwall/io/detail/input.hpp>
 #include <memwall/io/table.hpp>
-#include <memwall/io/table_options.hpp>
-#include <optional>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 namespace memwall::io::detail {
 
@@ -26,7 +15,7 @@ inline constexpr std::size_t max_array_bytes = std::size_t{1} << 48;
 class array_reader {
  public:
   array_reader(input& in, array_header header, const table_options& options)
-      : header_{std::move(header)}, type_{find_type(in, header_.type)} {
+      : in_{&in}, header_{std::move(header)}, type_{find_type(in, header_.type)} {
     if (header_.shape.empty() || std::ranges::count(header_.shape, 0U) != 0) {
       in.refuse("it has no rows of numbers: its array has no axis, or one of size 0");
     }
@@ -41,23 +30,24 @@ class array_reader {
       in.refuse("its ", rows_, " rows are over the limit of ", max_array_bytes, " bytes in all");
     }
     header_.is_fortran = header_.is_fortran && width_ > 1;
-    if (const std::optional<std::uint64_t> held = in.remaining()) {
+    if (const std::optional<std::uint64_t> held = in_->remaining()) {
       if (*held != claimed_bytes()) {
-        refuse_size(in, *held < claimed_bytes());
+        refuse_size(*held < claimed_bytes());
       }
       can_seek_ = true;
     }
-    chosen_ = choose_places(in, width_, options);
+    questions none;
+    chosen_ = choose_columns(in, width_, {}, options, none);
   }
 
-  table read(input& in, std::size_t most_rows) {
+  table read(std::size_t most_rows) {
     const std::size_t count = std::min(most_rows, rows_ - next_row_);
-    table read = (this->*type_.read)(in, count);
+    table read = (this->*type_.read)(count);
     read.layout.width = width_;
     next_row_ += count;
     // Looking past the end also makes a decompressing stream check its checksum.
-    if (next_row_ == rows_ && !in.peek(1).empty()) {
-      refuse_size(in, false);
+    if (next_row_ == rows_ && !in_->peek(1).empty()) {
+      refuse_size(false);
     }
     return read;
   }
@@ -68,7 +58,7 @@ class array_reader {
   struct element_type {
     std::string_view code;
     std::size_t size;
-    table (array_reader::*read)(input&, std::size_t) const;
+    table (array_reader::*read)(std::size_t) const;
   };
 
   template <class Stored>
@@ -92,35 +82,25 @@ class array_reader {
 
   [[nodiscard]] std::size_t claimed_bytes() const { return rows_ * width_ * type_.size; }
 
-  [[noreturn]] void refuse_size(const input& in, bool is_short) const {
-    in.refuse(is_short ? "it ends before the " : "it goes on after the ", rows_, " x ", width_,
-              " elements that its header declares");
+  [[noreturn]] void refuse_size(bool is_short) const {
+    in_->refuse(is_short ? "it ends before the " : "it goes on after the ", rows_, " x ", width_,
+                " elements that its header declares");
   }
 
-  void fill(input& in, void* elements, std::size_t count) const {
-    if (in.read({static_cast<char*>(elements), count * type_.size}) != count * type_.size) {
-      refuse_size(in, true);
+  void fill(void* elements, std::size_t count) const {
+    if (in_->read({static_cast<char*>(elements), count * type_.size}) != count * type_.size) {
+      refuse_size(true);
     }
-  }
-
-  /// While the header is unproven, room grows fourfold with the elements that arrive. The steps
-  /// end on `total`, so the last one copies only a quarter.
-  static std::size_t room_after(std::size_t done, std::size_t total) {
-    std::size_t room = total;
-    while (room / 4 > std::max<std::size_t>(done, 1024)) {
-      room /= 4;
-    }
-    return room;
   }
 
   /// The next `count` rows, in the file's order.
   template <class Stored>
-  std::vector<Stored> fetch(input& in, std::size_t count) const {
+  std::vector<Stored> fetch(std::size_t count) const {
     std::vector<Stored> stored;
     const std::size_t total = count * width_;
     if (header_.is_fortran && count != rows_ && count != 0) {
       stored.resize(can_seek_ ? total : 0);
-      fetch_by_column(in, stored.data(), count);
+      fetch_by_column(stored.data(), count);
     }
     while (stored.size() < total) {
       const std::size_t done = stored.size();
@@ -128,7 +108,7 @@ class array_reader {
         stored.reserve(can_seek_ ? total : room_after(done, total));
       }
       stored.resize(std::min({total, stored.capacity(), done + elements_per_read}));
-      fill(in, stored.data() + done, stored.size() - done);
+      fill(stored.data() + done, stored.size() - done);
     }
     if (sizeof(Stored) > 1 && header_.order != std::endian::native) {
       for (Stored& value : stored) {
@@ -139,24 +119,24 @@ class array_reader {
   }
 
   /// Ends at the next row's first element, or after the last row at the end of the file.
-  void fetch_by_column(input& in, void* elements, std::size_t count) const {
+  void fetch_by_column(void* elements, std::size_t count) const {
     if (!can_seek_) {
-      in.refuse("it is in Fortran order, so reading it in chunks takes a stream that can seek");
+      in_->refuse("it is in Fortran order, so reading it in chunks takes a stream that can seek");
     }
     for (std::size_t col = 0; col < width_; ++col) {
       if (col > 0) {
-        in.move_by(static_cast<std::streamoff>((rows_ - count) * type_.size));
+        in_->move_by(static_cast<std::streamoff>((rows_ - count) * type_.size));
       }
-      fill(in, static_cast<char*>(elements) + (col * count * type_.size), count);
+      fill(static_cast<char*>(elements) + (col * count * type_.size), count);
     }
     if (next_row_ + count < rows_) {
-      in.move_by(-static_cast<std::streamoff>((width_ - 1) * rows_ * type_.size));
+      in_->move_by(-static_cast<std::streamoff>((width_ - 1) * rows_ * type_.size));
     }
   }
 
   /// Where each chosen column's first element lies among `count` fetched rows.
   [[nodiscard]] std::vector<std::size_t> column_offsets(std::size_t count) const {
-    std::vector<std::size_t> offsets = chosen_;
+    std::vector<std::size_t> offsets{chosen_.begin(), chosen_.end()};
     if (header_.is_fortran) {
       std::vector<std::size_t> axes{header_.shape.rbegin(), header_.shape.rend() - 1};
       std::erase(axes, 1U);
@@ -172,22 +152,22 @@ class array_reader {
     return offsets;
   }
 
-  [[noreturn]] void refuse_value(const input& in, std::size_t row, std::size_t chosen) const {
-    in.refuse("row ", next_row_ + row + 1, ", column ", chosen_[chosen] + 1, ": ",
-              type_.code[0] == 'f'
-                  ? "the value is NaN or infinite"
-                  : "the integer has too many digits for a double to hold exactly");
+  [[noreturn]] void refuse_value(std::size_t row, std::size_t chosen) const {
+    in_->refuse("row ", next_row_ + row + 1, ", column ", chosen_[chosen] + 1, ": ",
+                type_.code[0] == 'f'
+                    ? "the value is NaN or infinite"
+                    : "the integer has too many digits for a double to hold exactly");
   }
 
   template <class Stored>
-  table read_as(input& in, std::size_t count) const {
-    std::vector<Stored> stored = fetch<Stored>(in, count);
+  table read_as(std::size_t count) const {
+    std::vector<Stored> stored = fetch<Stored>(count);
     const std::size_t cols = chosen_.size();
     if constexpr (kept_as_stored<Stored>) {
       if (!header_.is_fortran && cols == width_ && std::ranges::is_sorted(chosen_)) {
         for (std::size_t at = 0; at < stored.size(); ++at) {
           if (!is_readable(stored[at])) {
-            refuse_value(in, at / cols, at % cols);
+            refuse_value(at / cols, at % cols);
           }
         }
         return {.rows = count, .cols = cols, .values = std::move(stored)};
@@ -200,7 +180,7 @@ class array_reader {
       for (std::size_t col = 0; col < cols; ++col) {
         const Stored value = stored[(row * row_stride) + offsets[col]];
         if (!is_readable(value)) {
-          refuse_value(in, row, col);
+          refuse_value(row, col);
         }
         kept[(row * cols) + col] = widened(value);
       }
@@ -208,13 +188,14 @@ class array_reader {
     return {.rows = count, .cols = cols, .values = std::move(kept)};
   }
 
+  input* in_;
   array_header header_;
   element_type type_;
   std::size_t rows_ = 0;
   std::size_t width_ = 1;
   std::size_t next_row_ = 0;
   bool can_seek_ = false;  ///< And so the file is known to hold what its header claims.
-  std::vector<std::size_t> chosen_;
+  places chosen_;
 };
 
 }  // namespace memwall::io::detail

@@ -7,25 +7,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <limits>
-#include <memwall/io/detail/line_reader.hpp>
 #include <memwall/io/detail/numbers.hpp>
-#include <memwall/io/detail/sparse_rows.hpp>
-#include <memwall/io/sparse_samples.hpp>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
+#include <memwall/io/detail/sparse/name_ids.hpp>
 
 namespace memwall::io::detail {
 
-class sparse_reader {
+class libsvm_reader {
  public:
-  sparse_reader(line_reader& lines, const sparse_options& limits)
+  libsvm_reader(line_reader& lines, const sparse_options& limits)
       : lines_{&lines},
         limits_{&limits},
         hint_{lines.file().window().find(':') == std::string_view::npos
@@ -66,7 +56,7 @@ class sparse_reader {
     std::string_view word = take_word(rest);
     // Writers give an empty sample as the one space between its labels and its features.
     const bool is_one_space =
-        comment == std::string_view::npos && (text == " \n" || text == " \r\n" || text == " \r");
+        comment == std::string_view::npos && text == " " && lines_->has_line_end();
     if (word.empty() && (declared_ || !is_one_space)) {
       if (declared_ && comment == std::string_view::npos) {
         blanks_.push_back(read_.size());

@@ -4,21 +4,11 @@
 // float32, uint8 or int32. All is little-endian.
 
 #include <algorithm>
-#include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <cstdlib>
 #include <memwall/core/detail/byte_order.hpp>
-#include <memwall/io/detail/array_elements.hpp>
+#include <memwall/io/detail/array/elements.hpp>
 #include <memwall/io/detail/column_choice.hpp>
-#include <memwall/io/detail/input.hpp>
 #include <memwall/io/table.hpp>
-#include <memwall/io/table_options.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 namespace memwall::io::detail {
 
@@ -77,16 +67,17 @@ inline std::optional<table_format> vecs_format(input& in, std::optional<table_fo
 class vecs_reader {
  public:
   vecs_reader(input& in, table_format format, const table_options& options)
-      : format_{format},
-        width_{little_at<std::uint32_t>(in.peek(4), 0)},
-        chosen_{choose_places(in, width_, options)} {}
+      : in_{&in}, format_{format}, width_{little_at<std::uint32_t>(in.peek(4), 0)} {
+    questions none;
+    chosen_ = choose_columns(in, width_, {}, options, none);
+  }
 
-  table read(input& in, std::size_t most_rows) {
+  table read(std::size_t most_rows) {
     if (format_ == table_format::bvecs) {
-      return read_as<std::uint8_t>(in, most_rows);
+      return read_as<std::uint8_t>(*in_, most_rows);
     }
-    return format_ == table_format::fvecs ? read_as<float>(in, most_rows)
-                                          : read_as<std::int32_t>(in, most_rows);
+    return format_ == table_format::fvecs ? read_as<float>(*in_, most_rows)
+                                          : read_as<std::int32_t>(*in_, most_rows);
   }
 
  private:
@@ -119,6 +110,7 @@ class vecs_reader {
             .layout = {.width = width_}};
   }
 
+  input* in_;
   table_format format_;
   std::size_t width_;
   places chosen_;

@@ -5,13 +5,7 @@
 //   __label__name some words __label__other
 
 #include <algorithm>
-#include <cstddef>
-#include <memwall/io/detail/line_reader.hpp>
-#include <memwall/io/detail/sparse_rows.hpp>
-#include <memwall/io/sparse_samples.hpp>
-#include <string_view>
-#include <utility>
-#include <vector>
+#include <memwall/io/detail/sparse/name_ids.hpp>
 
 namespace memwall::io::detail {
 

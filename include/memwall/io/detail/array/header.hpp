@@ -6,18 +6,12 @@
 //          endian   that much Python: {'descr': '<f4', 'fortran_order': False, 'shape': (3, 2), }
 //   IDX    00 00   type: 1 byte   axes: 1 byte   each axis's size: 4 bytes   all big-endian
 
-#include <algorithm>
 #include <array>
 #include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <memwall/core/detail/byte_order.hpp>
 #include <memwall/io/detail/input.hpp>
 #include <memwall/io/detail/numbers.hpp>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace memwall::io::detail {
