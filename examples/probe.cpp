@@ -22,9 +22,9 @@ struct flags {
 void probe(const flags& given) {
   using namespace memwall::literals;
   examples::guard_outputs({}, {{"--header", given.header}, {"--svg", given.svg}});
-  const auto spent = given.quick ? probe_parts::effort{10_ms, 64_MiB} : probe_parts::effort{};
-  auto levels = probe_parts::measure_memory(spent);
-  levels.push_back(probe_parts::measure_disk(given.folder, levels.back(), spent));
+  const auto allowed = given.quick ? probe_parts::limits{10_ms, 64_MiB} : probe_parts::limits{};
+  auto levels = probe_parts::measure_memory(allowed);
+  levels.push_back(probe_parts::measure_disk(given.folder, levels.back(), allowed));
   const memwall::machine probed = memwall::make_machine(levels);
   fmt::print("{}", given.json ? probe_parts::as_json(probed).dump() + "\n"
                               : probe_parts::as_table(probed));

@@ -5,9 +5,10 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <filesystem>
 #include <functional>
 #include <memwall/core.hpp>
-#include <memwall/core/detail/system/files.hpp>
 #include <memwall/hardware/presets.hpp>
 #include <string>
 #include <system_error>
@@ -22,20 +23,28 @@ namespace {
 class nameless_file {
  public:
   explicit nameless_file(const std::filesystem::path& folder)
-      : folder_{folder.string()}, file_{memwall::detail::open_scratch(folder_)} {
-    require(file_.is_open());
+      : folder_{folder.string()}, file_{open(folder.c_str(), O_TMPFILE | O_RDWR, 0600)} {
+    if (std::string name = folder_ + "/memwall-XXXXXX"; file_ < 0) {  // As on NFS.
+      file_ = mkstemp(name.data());
+      require(file_ >= 0 && unlink(name.c_str()) == 0);
+    }
   }
+  nameless_file(const nameless_file&) = delete;
+  nameless_file& operator=(const nameless_file&) = delete;
+  ~nameless_file() { close(file_); }
 
   /// Returns once the device has it.
   void write(const void* data, std::size_t size, std::size_t at) const {
-    require(file_.write({static_cast<const std::byte*>(data), size}, at));
-    require(fdatasync(file_.number()) == 0);
+    errno = ENOSPC;  // For a short write, which sets none.
+    require(pwrite(file_, data, size, static_cast<off_t>(at)) == static_cast<ssize_t>(size));
+    require(fdatasync(file_) == 0);
   }
   void read(void* data, std::size_t size, std::size_t at) const {
-    require(file_.read({static_cast<std::byte*>(data), size}, at));
+    errno = ENODATA;
+    require(pread(file_, data, size, static_cast<off_t>(at)) == static_cast<ssize_t>(size));
   }
   void advise(int advice) const {
-    errno = posix_fadvise(file_.number(), 0, 0, advice);
+    errno = posix_fadvise(file_, 0, 0, advice);
     require(errno == 0);
   }
 
@@ -47,13 +56,13 @@ class nameless_file {
   }
 
   std::string folder_;
-  memwall::detail::descriptor file_;
+  int file_;
 };
 
 }  // namespace
 
 memwall::level measure_disk(const std::filesystem::path& folder, const memwall::level& memory,
-                            const effort& spent) {
+                            const limits& allowed) {
   memwall::level disk = memwall::presets::nvme;
   disk.name = "disk";
   const std::uint64_t room = space(folder).available;
@@ -70,7 +79,7 @@ memwall::level measure_disk(const std::filesystem::path& folder, const memwall::
   const auto stream = [&](std::size_t most, memwall::access_cost& cost, const auto& transfer) {
     std::size_t size = 0;
     memwall::seconds time;
-    for (; size == 0 || (size < most && time < spent.each * 4); size += piece) {
+    for (; size == 0 || (size < most && time < allowed.each * 4); size += piece) {
       time += time_of([&] { transfer(size); });
     }
     cost.bandwidth = rate(size, time);
@@ -78,7 +87,7 @@ memwall::level measure_disk(const std::filesystem::path& folder, const memwall::
   };
   // A folder may be in RAM, where the file counts against a container's limit.
   const std::size_t most =
-      std::min({spent.most.count() / 4, memory.capacity.count() / 4, room / 2});
+      std::min({allowed.most.count() / 4, memory.capacity.count() / 4, room / 2});
   const std::size_t size =
       stream(most, disk.write, [&](std::size_t at) { file.write(data.data(), piece, at); });
   file.advise(POSIX_FADV_DONTNEED);
@@ -89,12 +98,13 @@ memwall::level measure_disk(const std::filesystem::path& folder, const memwall::
   file.advise(POSIX_FADV_RANDOM);
   file.advise(POSIX_FADV_DONTNEED);
   std::vector<memwall::seconds> reads;  // Few enough that nearly all are of new blocks.
-  for (memwall::seconds time; reads.size() < 200 && time < spent.each * 2; time += reads.back()) {
+  for (memwall::seconds time; reads.size() < 200 && time < allowed.each * 2; time += reads.back()) {
     reads.push_back(time_of([&] { file.read(data.data(), block, any_block()); }));
   }
   std::ranges::sort(reads);
   disk.read.latency = reads[reads.size() / 2];
-  disk.write.latency = usual_time(spent.each, [&] { file.write(data.data(), block, any_block()); });
+  disk.write.latency =
+      usual_time(allowed.each, [&] { file.write(data.data(), block, any_block()); });
   return disk;
 }
 

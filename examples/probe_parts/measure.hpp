@@ -9,19 +9,19 @@
 
 namespace probe_parts {
 
-struct effort {
+struct limits {
   memwall::seconds each{0.25};                  ///< Spent on one figure.
   memwall::bytes most{std::uint64_t{1} << 30};  ///< The largest array.
 };
 
 /// The caches and DRAM as one thread meets them, so each has one instance. Level 0 has the
 /// arithmetic. Energies are those of `detect_host`.
-std::vector<memwall::level> measure_memory(const effort& spent);
+std::vector<memwall::level> measure_memory(const limits& allowed);
 
 /// Past the page cache. It holds what is free there. The file that it times is small beside
 /// `memory`.
 memwall::level measure_disk(const std::filesystem::path& folder, const memwall::level& memory,
-                            const effort& spent);
+                            const limits& allowed);
 
 memwall::seconds time_of(const auto& work) {
   const auto start = std::chrono::steady_clock::now();

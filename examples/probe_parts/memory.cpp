@@ -1,11 +1,14 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <memwall/core.hpp>
-#include <memwall/core/detail/aligned_vector.hpp>
-#include <memwall/core/detail/system/huge_pages.hpp>
 #include <memwall/hardware/detect_host.hpp>
+#include <memwall/hardware/presets.hpp>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -16,22 +19,36 @@ namespace probe_parts {
 namespace {
 
 namespace mw = memwall;
-namespace simd = memwall::detail::simd;
 using namespace mw::literals;
+
+constexpr std::size_t huge_page = std::size_t{1} << 21;
+
+struct release {
+  void operator()(void* memory) const { ::operator delete(memory, std::align_val_t{huge_page}); }
+};
+
+/// `count` copies of `value`, which start on a huge page's boundary.
+template <class T>
+std::unique_ptr<T, release> filled(std::size_t count, T value, bool wants_huge_pages = false) {
+  const std::size_t size = count * sizeof(T);
+  std::unique_ptr<T, release> array{
+      static_cast<T*>(::operator new(size, std::align_val_t{huge_page}))};
+  if (wants_huge_pages) {
+    madvise(array.get(), size / huge_page * huge_page, MADV_HUGEPAGE);  // A refusal is harmless.
+  }
+  std::uninitialized_fill_n(array.get(), count, value);
+  return array;
+}
 
 /// Times the start of one array.
 class memory_meter {
  public:
   memory_meter(mw::bytes size, mw::seconds each)
-      : values_(size.count() / sizeof(float), 1.0F), each_{each} {}
+      : values_{filled(size.count() / sizeof(float), 1.0F)}, each_{each} {}
 
-  [[nodiscard]] mw::bytes_per_second reading(mw::bytes size) {
-    return bandwidth(size,
-                     [](auto target, float* at, std::size_t n) { read_floats(target, at, n); });
-  }
+  [[nodiscard]] mw::bytes_per_second reading(mw::bytes size) { return bandwidth(size, loop::read); }
   [[nodiscard]] mw::bytes_per_second writing(mw::bytes size) {
-    return bandwidth(size,
-                     [](auto target, float* at, std::size_t n) { write_floats(target, at, n); });
+    return bandwidth(size, loop::write);
   }
 
   /// Of loads that each wait for the one before, round one random cycle of all the lines. Huge
@@ -39,8 +56,8 @@ class memory_meter {
   [[nodiscard]] mw::seconds latency(mw::bytes size, mw::bytes line) const {
     const std::size_t lines = size.count() / line.count();
     const std::size_t step = line.count() / sizeof(std::uint32_t);
-    mw::detail::aligned_vector<std::uint32_t> next;
-    mw::detail::allocate_zeros(next, lines * step, true);
+    const auto cycle = filled<std::uint32_t>(lines * step, 0, true);
+    std::uint32_t* const next = cycle.get();
     mw::random_engine engine{1};
     for (std::size_t at = 1; at < lines; ++at) {
       next[at * step] = std::exchange(next[mw::uniform_below(engine, at) * step],
@@ -60,29 +77,26 @@ class memory_meter {
   }
 
  private:
-  mw::bytes_per_second bandwidth(mw::bytes size, const auto& kernel) {
+  mw::bytes_per_second bandwidth(mw::bytes size, loop kind) {
     const std::size_t count = size.count() / 512 * 128;
     const std::size_t passes = std::max<std::size_t>((std::size_t{1} << 22) / count, 1);
     const mw::seconds time = usual_time(each_, [&] {
       for (std::size_t pass = 0; pass < passes; ++pass) {
-        simd::dispatch(simd::widest_isa(),
-                       [&](auto target) { kernel(target, values_.data(), count); });
+        run_widest(kind, values_.get(), count);
       }
     });
     return mw::bytes_per_second{static_cast<double>(passes * count * sizeof(float)) / time.count()};
   }
 
-  mw::detail::aligned_vector<float> values_;
+  std::unique_ptr<float, release> values_;
   mw::seconds each_;
 };
 
 mw::operations_per_second arithmetic_rate(mw::seconds budget) {
-  volatile float seed = 0.5F;
+  const auto ones = filled(256, 1.0F);
   std::size_t operations = 0;
-  const mw::seconds time = usual_time(budget, [&] {
-    operations = simd::dispatch(
-        simd::widest_isa(), [&](auto target) { return multiply_floats(target, seed, 100'000); });
-  });
+  const mw::seconds time =
+      usual_time(budget, [&] { operations = run_widest(loop::multiply, ones.get(), 100'000); });
   return mw::operations_per_second{static_cast<double>(operations) / time.count()};
 }
 
@@ -101,11 +115,11 @@ void find_share(memory_meter& meter, mw::level& cache, mw::bytes least, mw::byte
 
 }  // namespace
 
-std::vector<mw::level> measure_memory(const effort& spent) {
+std::vector<mw::level> measure_memory(const limits& allowed) {
   const mw::machine host = mw::detect_host();
   std::vector<mw::level> levels(host.begin(), host.end());
-  const mw::bytes largest = std::min(spent.most, host[host.main_memory()].capacity / 8);
-  memory_meter meter{largest, spent.each};
+  const mw::bytes largest = std::min(allowed.most, host[host.main_memory()].capacity / 8);
+  memory_meter meter{largest, allowed.each};
   for (std::size_t index = 0; index < levels.size(); ++index) {
     mw::level& at = levels[index];
     // Well beyond the level before, and well within this one.
@@ -130,7 +144,7 @@ std::vector<mw::level> measure_memory(const effort& spent) {
     }
     at.read.latency = at.write.latency = meter.latency(size, at.block_size);
   }
-  levels.front().compute = mw::presets::fp32_7nm(arithmetic_rate(spent.each));
+  levels.front().compute = mw::presets::fp32_7nm(arithmetic_rate(allowed.each));
   return levels;
 }
 
