@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <memwall/hardware.hpp>
 #include <ranges>
@@ -200,7 +201,7 @@ TEST_CASE("the heuristic is legal, near the optimum, and above its bound") {
   CHECK(verified(roomy, pebbling::plan_heuristic(roomy)) == pebbling::plan(roomy).cost());
 }
 
-TEST_CASE("baselines cost what is done by hand") {
+TEST_CASE("baselines cost what a count on paper gives") {
   chain problem{.steps = 100, .tiers = {{99}}, .backward = 0};
   CHECK(verified(problem, pebbling::plan_store_all(problem)) == 199);
   // The sweep to the last checkpoint, and then 9 advances and 10 tapings for each stretch.
@@ -334,4 +335,39 @@ TEST_CASE("a chain that cannot be planned is refused by name") {
                                      [](const progress& now) { return now.done < 2000; });
              }),
              says("cancelled"));
+}
+
+TEST_CASE("a chain's report has every step, adjoint, write and read, each at its level") {
+  // The working state and 2 slots fill the SRAM, so the 3 slots of tier 1 lie beyond it.
+  constexpr auto chip = make_machine(presets::sram(3_KiB), presets::hbm2);
+  const auto actions = pebbling::plan(chain{40, {{2}, {3, 1, 1}}});
+  std::array<std::uint64_t, 2> reads{};
+  std::array<std::uint64_t, 2> writes{};
+  std::uint64_t operations = 0;
+  for (const auto [kind, tier, step, end] : actions) {
+    using enum pebbling::action_kind;
+    const std::uint64_t count = kind == advance ? end - step : 1;
+    reads.at(kind == load || kind == take ? tier : 0) += count;
+    writes.at(kind == store ? tier : 0) += count;
+    operations += (kind <= tape ? 10 * count : 0) + (kind == reverse ? 1000 : 0);
+  }
+  traffic moved;
+  pebbling::report(actions, {0, 1_KiB, 10, 1000}, moved);
+  CHECK(moved.at(chip, 0) ==
+        tally{1_KiB * reads[0], 1_KiB * writes[0], reads[0], writes[0], operations});
+  CHECK(moved.at(chip, 1) == tally{1_KiB * reads[1], 1_KiB * writes[1], reads[1], writes[1], 0});
+}
+
+TEST_CASE("trying splits only at corners brings a long chain within the planner's limit") {
+  // Trying every split would take 10 x 120,000^2 / 2 additions, which is over that limit.
+  CHECK(pebbling::plan(chain{120'000, {{10}, {10, 2, 2}}}).is_optimal());
+}
+
+TEST_CASE("a schedule's iterators outlive a move of it") {
+  auto first = pebbling::plan(chain{200, {{2}, {3, 1, 1}}});
+  const std::vector expected(first.begin(), first.end());
+  const auto begin = first.begin();
+  const auto second = std::move(first);
+  first = pebbling::plan(chain{});
+  CHECK(std::vector(begin, second.end()) == expected);
 }

@@ -141,3 +141,26 @@ TEST_CASE("a bad graph is refused by name") {
   CHECK_THAT(refused({.spill = {{1e200, 0}}}), says("spill.write is 1e+200"));
   CHECK(pebbling::plan(graph{}).size() == 0);
 }
+
+TEST_CASE("an observer cancels the planners of a graph") {
+  graph problem = residual_network(4);
+  problem.budget = 10_B;
+  const auto stop = [](const progress& /*now*/) { return false; };
+  CHECK_THAT(refusal<cancelled>([&] { return pebbling::plan(problem, stop); }), says("cancelled"));
+  CHECK_THAT(refusal<cancelled>([&] { return pebbling::cost_curve(problem, stop); }),
+             says("cancelled"));
+}
+
+TEST_CASE("a graph's bound counts the cheapest value that must come back") {
+  // While node 3 is computed from node 2, only one of nodes 0 and 1 fits. Node 4 needs both.
+  const graph problem{{{5}, {2}, {1}, {1, 1_B, {2}}, {1, 1_B, {0, 1}}}, 3_B};
+  CHECK(pebbling::plan_heuristic(problem).lower_bound() == 10 + 2);
+  CHECK(pebbling::with_gradients(problem, 7).nodes[7].cost == 7);
+}
+
+TEST_CASE("a search with too many positions is refused, and not taken for a proof", "[large]") {
+  graph problem = residual_network(10);
+  problem.budget = 8_B;
+  problem.spill = {3, 3};
+  CHECK_THAT(refusal([&] { return pebbling::plan(problem); }), says("too many positions"));
+}

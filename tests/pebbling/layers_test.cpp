@@ -120,3 +120,24 @@ TEST_CASE("bad layers, and too many, are refused by name") {
   CHECK_THAT(refused(), says("steps[5].forward is -2"));
   CHECK(pebbling::plan(layers{}).size() == 0);
 }
+
+TEST_CASE("a plan is proved optimal only with a memory unit for each byte of odd sizes") {
+  random_engine engine{5};
+  layers problem = random_layers(engine, 12, 9);
+  problem.budget = pebbling::smallest_budget(problem) + 5_B;
+  problem.memory_units = problem.budget.count();
+  CHECK(pebbling::plan(problem).is_optimal());
+  --problem.memory_units;
+  CHECK_FALSE(pebbling::plan(problem).is_optimal());
+}
+
+TEST_CASE("an observer follows the layers to the end, or cancels their planners") {
+  const layers problem{1_B, std::vector(20, pebbling::layer{1, 1, 1_B, 1_B}), 7_B};
+  progress last;
+  pebbling::plan(problem, [&](const progress& now) { last = now; });
+  CHECK((last.unit == "layers" && last.done == 20 && last.total == 20));
+  const auto stop = [](const progress& /*now*/) { return false; };
+  CHECK_THAT(refusal<cancelled>([&] { return pebbling::plan(problem, stop); }), says("cancelled"));
+  CHECK_THAT(refusal<cancelled>([&] { return pebbling::plan_heuristic(problem, stop); }),
+             says("cancelled"));
+}

@@ -31,6 +31,9 @@ using values = std::vector<double>;
 static_assert(!pebbling::checkpointable<std::span<double>>);
 static_assert(!pebbling::checkpointable<Eigen::Map<Eigen::VectorXd>>);
 static_assert(!pebbling::forward_callback<double (*)(double, forward_step), double>);
+static_assert(!pebbling::forward_callback<void (&)(const double&, forward_step) noexcept, double>);
+static_assert(!pebbling::forward_callback<std::function<void(double, forward_step)>, double>);
+static_assert(pebbling::forward_callback<void (*)(std::span<double>, forward_step), values>);
 
 /// x becomes x + sin(x + step) / 4, and the loss is the sum of the last x.
 struct sine_chain {
@@ -118,6 +121,18 @@ struct scratch_folder {
     return {};
   }
 };
+
+/// The `file_error` from `call`, while no file may pass 1,000 bytes.
+std::string refusal_of_large_files(const auto& call) {
+  rlimit usual{};
+  REQUIRE(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+  const rlimit small{1000, usual.rlim_max};
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  setrlimit(RLIMIT_FSIZE, &small);
+  std::string message = refusal<file_error>(call);
+  setrlimit(RLIMIT_FSIZE, &usual);
+  return message;
+}
 
 pebbling::schedule with_disk() { return pebbling::plan(pebbling::chain{60, {{2}, {4, 1, 1}}}); }
 
@@ -323,13 +338,7 @@ TEST_CASE("a write that fails, or a callback that throws, ends the run and leave
   const auto run_in = [](const fs::path& path, const auto&... watcher) {
     sine_chain{1000}.run(with_disk(), pebbling::in_ram{}, pebbling::in_files{path}, watcher...);
   };
-  rlimit usual{};
-  REQUIRE(getrlimit(RLIMIT_FSIZE, &usual) == 0);
-  const rlimit small{1000, usual.rlim_max};
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  setrlimit(RLIMIT_FSIZE, &small);
-  const std::string message = refusal<file_error>([&] { run_in(folder.path); });
-  setrlimit(RLIMIT_FSIZE, &usual);
+  const std::string message = refusal_of_large_files([&] { run_in(folder.path); });
   CHECK_THAT(message, says("state 0 in pebbling_scratch cannot be written: File too large"));
 
   CHECK_THAT(refusal<file_error>([&] { run_in(folder.path / "absent"); }),
@@ -357,4 +366,40 @@ TEST_CASE("measuring replays a copy, and gives costs that can be planned") {
   CHECK((model.first_runs.empty() && model.state == values(1000, 0.5)));
   CHECK((problem.forward > 0 && problem.tiers[1].write > 0 && problem.tiers[1].read > 0));
   verified(problem, pebbling::plan(problem));
+}
+
+TEST_CASE("a freed slot in RAM keeps its state only where that was asked for") {
+  const bool reuses = GENERATE(false, true);
+  const auto state = std::make_shared<int>();
+  auto slots = pebbling::in_ram{.reuses_memory = reuses}.open(state);
+  slots.put(0, state);
+  slots.erase(0);
+  CHECK(state.use_count() == (reuses ? 2 : 1));
+}
+
+TEST_CASE("a write that overlaps fails at the next call, and one that does not fails at once") {
+  const scratch_folder folder;
+  const bool overlaps = GENERATE(false, true);
+  const values state(1000);
+  auto slots = pebbling::in_files{folder.path, {.overlaps = overlaps}}.open(state);
+  bool has_returned = false;
+  const std::string message = refusal_of_large_files([&] {
+    slots.put(0, state);
+    has_returned = true;
+    slots.erase(0);
+  });
+  CHECK_THAT(message, says("cannot be written"));
+  CHECK(has_returned == overlaps);
+}
+
+TEST_CASE("taking a checkpoint from a file fetches the one before it") {
+  const scratch_folder folder;
+  values state(5, 1);
+  auto slots = pebbling::in_files{folder.path, {.overlaps = false}}.open(state);
+  slots.put(0, state);
+  slots.put(9, values(5, 2));
+  slots.take(9, state);
+  fs::resize_file(folder.file(), 0);
+  slots.get(0, state);
+  CHECK(state == values(5, 1));
 }
