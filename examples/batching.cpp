@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -67,14 +69,22 @@ std::string plot_path(const flags& given, const std::string& stream) {
   return path.string();
 }
 
+void require_within(const char* name, double value, double least, double most) {
+  if (std::isnan(value) || value < least || value > most) {
+    throw std::runtime_error{
+        fmt::format("{} is {}; it must be from {} to {}", name, value, least, most)};
+  }
+}
+
 /// Before the training, which would otherwise be lost.
 void check(const flags& given, std::size_t images) {
-  memwall::detail::require_within("the number of training images", images, 24, 1U << 30);
-  memwall::detail::require_within("--candidates", given.settings.sampler.candidates, 1, 100);
-  memwall::detail::require_within("--smallest", given.settings.smallest, 1, given.settings.largest);
+  require_within("the number of training images", static_cast<double>(images), 24, 1U << 30);
+  require_within("--candidates", given.settings.sampler.candidates, 1, 100);
+  require_within("--smallest", static_cast<double>(given.settings.smallest), 1,
+                 static_cast<double>(given.settings.largest));
   static_cast<void>(given.settings.sampler.start());
   for (const double percent : given.accuracies) {
-    memwall::detail::require_within("--accuracies: one", percent, 1, 100);
+    require_within("--accuracies: one", percent, 1, 100);
   }
   std::vector<examples::named_path> plots;
   for (const std::string& stream : given.svg.empty() ? std::vector<std::string>{} : given.streams) {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 #include <memwall/core/execution.hpp>
-#include <memwall/hardware/detail/parallel_blocks.hpp>
+#include <memwall/hardware/context.hpp>
 #include <ranges>
 
 #include "interruption.hpp"
@@ -15,14 +15,14 @@ namespace {
 std::vector<run_result> run_all(const experiment& setup, const policy& one,
                                 const std::vector<run_plan>& plans) {
   std::vector<run_result> results(plans.size());
-  const memwall::threads team{setup.threads};
-  memwall::detail::parallel_blocks(team, team.concurrency(), plans.size(), 1,
-                                   [&](memwall::detail::block own) {
-                                     if (examples::is_interrupted()) {
-                                       throw memwall::cancelled{"interrupted"};
-                                     }
-                                     results[own.first] = one.run(plans[own.first]);
-                                   });
+  const memwall::threads executor{setup.threads};
+  const memwall::context workers{"batching", executor};
+  workers.for_each_block(plans.size(), 1, [&](memwall::context::block own) {
+    if (examples::is_interrupted()) {
+      throw memwall::cancelled{"interrupted"};
+    }
+    results[own.first] = one.run(plans[own.first]);
+  });
   return results;
 }
 

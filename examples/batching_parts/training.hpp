@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memwall/batching/surprisal.hpp>
+#include <memwall/batching/samplers.hpp>
 #include <span>
 #include <string>
 #include <utility>

@@ -4,13 +4,8 @@
 
 #include <memwall/sampling/alias_table.hpp>
 #include <memwall/sampling/alphabets.hpp>
-#include <memwall/sampling/decayed_reservoir.hpp>
 #include <memwall/sampling/entropy_estimator.hpp>
-#include <memwall/sampling/entropy_policies.hpp>
-#include <memwall/sampling/item_codec.hpp>
 #include <memwall/sampling/reservoir_file.hpp>
-#include <memwall/sampling/resizable_reservoir.hpp>
-#include <memwall/sampling/uniform_reservoir.hpp>
-#include <memwall/sampling/weighted_reservoir.hpp>
+#include <memwall/sampling/reservoirs.hpp>
 
 #include <memwall/core/detail/restore_macros.inl>

@@ -9,6 +9,7 @@
 #include <span>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -288,4 +289,43 @@ TEST_CASE("packed bools make batches, at a byte each") {
   CHECK(std::ranges::count(batch.items, true) == 32);
   CHECK_THAT(batch.entropy.value_or(0), WithinRel(1.0, 1e-12));
   CHECK(moved.total().read == 64_B);
+}
+
+TEST_CASE("another seed gives other batches") {
+  const std::vector<std::uint64_t> stream(300);
+  const auto ids_with = [&](std::uint64_t seed) {
+    return ids_of(batching::batcher{{.seed = seed}}.batches(stream));
+  };
+  CHECK(ids_with(1) == ids_with(1));
+  CHECK(ids_with(1) != ids_with(2));
+}
+
+TEST_CASE("an estimator that forgets by itself is not cleared between windows") {
+  batching::batcher batcher{{},
+                            batching::static_size{2},
+                            sampling::entropy_estimator{sampling::sliding_window{.window = 4}}};
+  std::vector<double> entropies;
+  for (const auto& batch : batcher.batches(std::string_view{"aabb"})) {
+    entropies.push_back(batch.entropy.value_or(-1));
+  }
+  CHECK_THAT(entropies.at(1), WithinRel(1.0, 1e-12));
+}
+
+TEST_CASE("a shuffle makes every read and every weight a random access, and costs operations") {
+  const bool shuffles = GENERATE(false, true);
+  const auto images = drifting_stream(32);
+  traffic moved;
+  batching::batcher batcher{{.shuffle = shuffles},
+                            batching::static_size{32},
+                            batching::surprisal{.candidates = 1},
+                            moved};
+  const auto batch = *batcher.batches(images).begin();
+  // The images and a byte of the table for each are read, and then written.
+  const std::uint64_t transfers = shuffles ? 32 : 1;
+  const std::uint64_t operations = shuffles ? 60 + 90 : 60;
+  CHECK(moved.total() ==
+        tally{32 * 101_B, 32 * 101_B, 2 * transfers, 32 + transfers, 32 * operations});
+  moved = {};
+  batcher.report(batch, std::vector<float>(32));
+  CHECK(moved.total() == tally{.written = 32_B, .write_transfers = transfers});
 }

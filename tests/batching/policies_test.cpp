@@ -102,3 +102,8 @@ TEST_CASE("items are drawn by their reported losses, and a key follows an item a
       refusal([&] { batcher.report(batch, std::array{std::numeric_limits<float>::infinity()}); }),
       says("loss 0 is inf"));
 }
+
+TEST_CASE("the sensitivity scales the entropy") {
+  // 16 + 112 exp(-2 H) is 31.2 at H = 1.
+  CHECK(sizer_of({.sensitivity = 2, .normalise = false})(1) == 31);
+}

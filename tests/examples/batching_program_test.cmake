@@ -16,6 +16,35 @@ if(CASE STREQUAL batching_comparison)
   expect_refusal(1 "must name a static size" batching --images 240 --policies random)
   expect_refusal(1 "data_batch_1.bin" batching --cifar ${scratch})
   expect_refusal(1 "plot.svg" batching --svg ${scratch}/nowhere/plot.svg)
+  expect_refusal(1 "--candidates is nan; it must be from 1 to 100" batching --images 240 --candidates nan)
+
+  # SIGTERM comes in the second stream, once its first policy is done. The first stream's plot is
+  # whole by then. The second's goes beside the file of its name, with the policies that are done.
+  file(WRITE ${scratch}/stop-drifting.svg "an earlier run's")
+  execute_process(COMMAND sh -c [[
+      mkfifo "$1.pipe"
+      "$0" --images 480 --trials 1 --threads 1 --accuracies 99 --json --progress --svg "$1.svg" \
+        --policies static-32,static-64,static-128,static-256,surprisal >"$1.json" 2>"$1.pipe" &
+      while read -r line; do
+        case $line in
+          "drifting: static-64, 2.00 epochs") kill $! ;;
+          Interrupted*) echo "$line" ;;
+        esac
+      done <"$1.pipe"
+      wait $!; echo "status $?"]] ${PROGRAMS}/batching ${scratch}/stop
+    OUTPUT_VARIABLE output ERROR_QUIET)
+  expect_output("^Interrupted: --svg goes to [^\n]*stop-drifting.svg.interrupted [^\n]*\nstatus 143\n$")
+  file(READ ${scratch}/stop-drifting.svg output)
+  expect_output("^an earlier run's$")
+  file(READ ${scratch}/stop.svg output)
+  expect_output("^<svg .*shuffled.*>surprisal<.*</svg>\n$")
+  file(READ ${scratch}/stop-drifting.svg.interrupted output)
+  expect_output("^<svg .*drifting.*</svg>\n$")
+  file(READ ${scratch}/stop.json figures)
+  string(JSON first LENGTH "${figures}" streams 0 policies)
+  string(JSON second LENGTH "${figures}" streams 1 policies)
+  set(output "${first} and ${second} policies")
+  expect_output("^5 and [1-4] policies$")
 
 elseif(CASE STREQUAL batching_dram)
   # Every read is of a new row in one bank, which takes tRAS + tRP = 48 ns, and some refreshes.

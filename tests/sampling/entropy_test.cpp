@@ -180,3 +180,13 @@ TEST_CASE("bad settings of an estimator are refused by name") {
   CHECK_THAT(refused(sampling::decayed{.half_life = 0}), says("half_life is 0"));
   CHECK_THAT(refusal([] { return sampling::quantised{1, 1, 4}; }), says("from 1 to 1"));
 }
+
+TEST_CASE("smoothing is added to decayed counts as they stand") {
+  sampling::entropy_estimator entropy{sampling::decayed{.half_life = 1, .smoothing = 0.25},
+                                      sampling::integer_symbols{}};
+  entropy.add(7);
+  entropy.add(9);
+  // The counts are 0.5 + 0.25 and 1 + 0.25, as 3 to 5.
+  const std::vector<std::uint8_t> alike{0, 0, 0, 1, 1, 1, 1, 1};
+  CHECK_THAT(entropy.bits(), WithinRel(plain_entropy(alike, 0), 1e-12));
+}

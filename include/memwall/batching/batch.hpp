@@ -1,5 +1,8 @@
 #pragma once
 
+// What a batcher gives, and what it takes besides a size policy and a sampler.
+
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -22,5 +25,32 @@ struct batch {
   std::vector<std::uint64_t> ids{};  ///< Each item's position in the stream, or its key.
   std::optional<double> entropy{};   ///< Of the whole window, in bits a value, if it was estimated.
 };
+
+/// As `sampling::entropy_estimator`. It also has `add(values)`, for the values of an item.
+template <class Estimator>
+concept estimator = requires(Estimator& entropy) {
+  { entropy.bits() } -> std::convertible_to<double>;
+  { entropy.forgets() } -> std::convertible_to<bool>;
+  entropy.clear();
+};
+
+/// Gives an item its id, where the stream comes round in another order each time. Ids count from 0.
+template <class Function>
+struct keyed_by {
+  Function id_of;
+};
+
+template <class Function>
+keyed_by(Function) -> keyed_by<Function>;
+
+/// Gives the part of an item that an estimator sees, and whose bytes a ledger counts. Without it
+/// that is the first of a pair, or else the whole item.
+template <class Function>
+struct values_from {
+  Function values_of;
+};
+
+template <class Function>
+values_from(Function) -> values_from<Function>;
 
 }  // namespace memwall::batching

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
-#include <cstddef>
+#include <cstdint>
 #include <memwall/core/distributions.hpp>
-#include <memwall/core/error.hpp>
-#include <memwall/core/random_engine.hpp>
 #include <optional>
 
 namespace memwall::batching {
@@ -26,33 +25,56 @@ concept size_policy = requires(const Policy& policy, const signals& known, rando
   { policy.start()(known, engine) } -> std::convertible_to<std::size_t>;
 };
 
-namespace detail {
+struct static_size {
+  std::size_t size = 256;
 
-template <size_policy Policy>
-std::size_t largest_of(const Policy& policy) {
-  if constexpr (requires { policy.largest; }) {
-    return static_cast<std::size_t>(policy.largest);
-  } else {
-    return static_cast<std::size_t>(policy.size);
-  }
-}
-
-// These are no lambdas, so that a batcher can be assigned.
-
-struct static_sizer {
-  std::size_t size;
-
+  [[nodiscard]] static_size start() const { return *this; }
   std::size_t operator()(const signals& /*known*/, random_engine& /*engine*/) const { return size; }
 };
 
-struct random_sizer {
-  std::size_t smallest;
-  std::size_t largest;
+/// Uniform from `smallest` to `largest`.
+struct random_size {
+  std::size_t smallest = 16;
+  std::size_t largest = 128;
 
+  [[nodiscard]] random_size start() const {
+    memwall::detail::require_within("random_size: smallest", smallest, 1, largest);
+    return *this;
+  }
   std::size_t operator()(const signals& /*known*/, random_engine& engine) const {
     return smallest + uniform_below(engine, largest - smallest + 1);
   }
 };
+
+/// Starts at `smallest`, and doubles whenever the mean loss of `period` batches is above that of
+/// the period before.
+struct loss_feedback {
+  std::size_t smallest = 16;
+  std::size_t largest = 128;
+  std::size_t period = 50;
+
+  [[nodiscard]] auto start() const;
+};
+
+/// What the batch size does as entropy rises.
+enum class size_trend : std::uint8_t { falling, rising };
+
+/// ITRS sizes a batch from the entropy H, as smallest + (largest - smallest) x share, rounded. The
+/// share is exp(-sensitivity x H), or 1 less that where the trend is rising. With no H it is 1/2.
+struct entropy_size {
+  static constexpr bool needs_entropy = true;
+  std::size_t smallest = 16;
+  std::size_t largest = 128;
+  double sensitivity = 0.5;
+  size_trend trend = size_trend::falling;
+  /// The raw entropy of images barely moves. If set, H is 4 + 2z instead, kept within 0 to 8,
+  /// where z is the window's standard score among all the windows so far.
+  bool normalise = true;
+
+  [[nodiscard]] auto start() const;
+};
+
+namespace detail {
 
 struct feedback_sizer {
   std::size_t size;
@@ -75,37 +97,55 @@ struct feedback_sizer {
   }
 };
 
+class entropy_sizer {
+ public:
+  explicit entropy_sizer(const entropy_size& settings) : settings_{settings} {
+    memwall::detail::require_within("entropy_size: smallest", settings.smallest, 1,
+                                    settings.largest);
+    if (!memwall::detail::is_finite_and_not_negative(settings.sensitivity)) {
+      memwall::detail::fail("entropy_size: sensitivity is ", settings.sensitivity,
+                            "; it must be finite and at least 0");
+    }
+  }
+
+  std::size_t operator()(const signals& known, random_engine& /*engine*/) {
+    const double decay = known.entropy ? decay_at(*known.entropy) : 0.5;
+    const double share = settings_.trend == size_trend::falling ? decay : 1 - decay;
+    const auto range = static_cast<double>(settings_.largest - settings_.smallest);
+    return settings_.smallest + static_cast<std::size_t>(std::round(range * share));
+  }
+
+ private:
+  double decay_at(double entropy) {
+    const double power =
+        settings_.sensitivity * (settings_.normalise ? normalised(entropy) : entropy);
+    return memwall::detail::reproducible_exp(-std::clamp(power, 0.0, 700.0));
+  }
+
+  /// Updates the mean and variance by Welford's method.
+  double normalised(double entropy) {
+    const double gap = entropy - mean_;
+    mean_ += gap / ++windows_;
+    squares_ += gap * (entropy - mean_);
+    // Equal entropies, summed in another order, differ by rounding: that is no spread.
+    const double deviation = std::max(std::sqrt(squares_ / windows_), 1e-9);
+    return std::clamp(4 + (2 * (entropy - mean_) / deviation), 0.0, 8.0);
+  }
+
+  entropy_size settings_;
+  double windows_ = 0;
+  double mean_ = 0;
+  double squares_ = 0;
+};
+
 }  // namespace detail
 
-struct static_size {
-  std::size_t size = 256;
+inline auto loss_feedback::start() const {
+  memwall::detail::require_within("loss_feedback: smallest", smallest, 1, largest);
+  memwall::detail::require_within("loss_feedback: period", period, 1, 1U << 30);
+  return detail::feedback_sizer{smallest, largest, period};
+}
 
-  [[nodiscard]] detail::static_sizer start() const { return {size}; }
-};
-
-/// Uniform from `smallest` to `largest`.
-struct random_size {
-  std::size_t smallest = 16;
-  std::size_t largest = 128;
-
-  [[nodiscard]] detail::random_sizer start() const {
-    memwall::detail::require_within("random_size: smallest", smallest, 1, largest);
-    return {smallest, largest};
-  }
-};
-
-/// Starts at `smallest`, and doubles whenever the mean loss of `period` batches is above that of
-/// the period before.
-struct loss_feedback {
-  std::size_t smallest = 16;
-  std::size_t largest = 128;
-  std::size_t period = 50;
-
-  [[nodiscard]] detail::feedback_sizer start() const {
-    memwall::detail::require_within("loss_feedback: smallest", smallest, 1, largest);
-    memwall::detail::require_within("loss_feedback: period", period, 1, 1U << 30);
-    return {smallest, largest, period};
-  }
-};
+inline auto entropy_size::start() const { return detail::entropy_sizer{*this}; }
 
 }  // namespace memwall::batching

@@ -1,17 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <iterator>
 #include <memwall/core/distributions.hpp>
-#include <memwall/core/error.hpp>
-#include <memwall/core/random_engine.hpp>
-#include <ranges>
-#include <span>
+#include <span>  // Also for the range concepts: all of <ranges> is slow to compile.
 #include <type_traits>
 #include <vector>
 
@@ -28,8 +22,9 @@ class alias_table {
       fill(weights);
     } else {
       std::vector<double> widened;
-      std::ranges::transform(weights, std::back_inserter(widened),
-                             [](auto weight) { return static_cast<double>(weight); });
+      for (const auto weight : weights) {
+        widened.push_back(static_cast<double>(weight));
+      }
       fill(widened);
     }
   }
@@ -93,7 +88,7 @@ class alias_table {
     if (greatest == 0) {
       fail("alias_table: every weight is 0; one must be positive");
     }
-    return std::ldexp(1.0, std::ilogb(greatest));
+    return __builtin_ldexp(1.0, __builtin_ilogb(greatest));
   }
 
   std::vector<column> columns_;

@@ -15,20 +15,95 @@
 #include <array>
 #include <bit>
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
-#include <filesystem>
-#include <functional>
 #include <memwall/core/detail/archive.hpp>
-#include <memwall/core/random_engine.hpp>
-#include <memwall/sampling/detail/selection.hpp>
-#include <memwall/sampling/item_codec.hpp>
+#include <memwall/core/file_path.hpp>
+#include <memwall/sampling/reservoirs.hpp>
+#include <ranges>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
 namespace memwall::sampling {
+
+/// Turns an item into bytes for a file, and back. The file keeps `name()`, and loads only with a
+/// codec of that name.
+template <class Codec, class Item>
+concept item_codec = requires(const Codec& codec, const Item& item, std::string_view bytes) {
+  std::string{codec.name()};
+  std::string{codec.encode(item)};
+  { codec.decode(bytes) } -> std::convertible_to<Item>;
+};
+
+/// The default codec, for a number or a bool, or a string or vector of them. It is little-endian.
+template <class Item>
+struct plain_codec {};
+
+template <memwall::detail::archivable Number>
+struct plain_codec<Number> {
+  static std::string name() {
+    if constexpr (std::same_as<Number, char>) {
+      return "char";  // Whether it has a sign depends on the platform.
+    } else if constexpr (std::floating_point<Number>) {
+      return "float" + std::to_string(8 * sizeof(Number));
+    } else {
+      return (std::is_signed_v<Number> ? "int" : "uint") + std::to_string(8 * sizeof(Number));
+    }
+  }
+
+  static std::string encode(Number item) {
+    const auto bytes = std::bit_cast<std::array<char, sizeof(Number)>>(
+        memwall::detail::in_order(item, std::endian::little));
+    return {bytes.begin(), bytes.end()};
+  }
+
+  static Number decode(std::string_view bytes) {
+    if (bytes.size() != sizeof(Number)) {
+      memwall::detail::fail("a ", name(), " has ", bytes.size(), " bytes");
+    }
+    return memwall::detail::load_bytes<Number>(bytes, std::endian::little);
+  }
+};
+
+template <>
+struct plain_codec<bool> {
+  static std::string name() { return "bool"; }
+  static std::string encode(bool item) { return plain_codec<std::uint8_t>::encode(item ? 1 : 0); }
+
+  static bool decode(std::string_view bytes) {
+    const std::uint8_t byte = plain_codec<std::uint8_t>::decode(bytes);
+    memwall::detail::require_within("a bool", byte, 0, 1);
+    return byte == 1;
+  }
+};
+
+template <std::ranges::forward_range List>
+  requires(memwall::detail::archivable<std::ranges::range_value_t<List>> ||
+           std::same_as<std::ranges::range_value_t<List>, bool>) &&
+          requires(List list, std::ranges::range_value_t<List> number) { list.push_back(number); }
+struct plain_codec<List> {
+ private:
+  using number = std::ranges::range_value_t<List>;
+
+ public:
+  static std::string name() { return plain_codec<number>::name() + " list"; }
+
+  static std::string encode(const List& item) {
+    std::string bytes;
+    for (const number each : item) {
+      bytes += plain_codec<number>::encode(each);
+    }
+    return bytes;
+  }
+
+  static List decode(std::string_view bytes) {
+    List item;
+    for (std::size_t at = 0; at < bytes.size(); at += sizeof(number)) {
+      item.push_back(plain_codec<number>::decode(bytes.substr(at, sizeof(number))));
+    }
+    return item;
+  }
+};
 
 /// Any of the four.
 template <class Reservoir>
@@ -38,79 +113,77 @@ concept reservoir = requires(Reservoir& sample) {
 
 namespace detail {
 
+using memwall::detail::archive_reader, memwall::detail::archive_writer;
+
 inline constexpr memwall::detail::archive_format reservoir_format{"reservoir", 1};
 using engine_words = std::array<std::uint64_t, 4>;
 
-std::string get_text(auto& in) {
-  const std::vector<char> text = in.template get_counted<char>();
+inline std::string get_text(archive_reader& in) {
+  const std::vector<char> text = in.get_counted<char>();
   return {text.begin(), text.end()};
 }
 
-void expect_text(auto& in, const char* what, std::string_view wanted) {
+inline void expect_text(archive_reader& in, const char* what, std::string_view wanted) {
   if (const std::string found = get_text(in); found != wanted) {
     in.refuse("holds ", what, " \"", found.substr(0, 64), "\", and not \"", wanted, "\"");
   }
 }
 
 template <class Reservoir>
-Reservoir empty_reservoir(std::size_t capacity) {
+Reservoir empty_reservoir() {
   if constexpr (std::constructible_from<Reservoir, std::size_t, random_engine>) {
-    return Reservoir{capacity, random_engine{0}};
+    return Reservoir{1, random_engine{0}};
   } else {
-    return Reservoir{capacity, random_engine{0}, 1};
+    return Reservoir{1, random_engine{0}, 1};
   }
 }
 
-/// `out` and `in` are an archive's writer and reader, or have their members.
-template <class Reservoir>
-void put_reservoir(auto& out, const Reservoir& sample, const auto& codec) {
+void put_reservoir(archive_writer& out, const auto& sample, const auto& codec) {
   auto rule = detail_rule_of(sample);
   std::vector<double> keys(rule.keys.size());
   for (const keyed_slot each : rule.keys) {
     keys[each.slot] = each.key;
   }
-  out.template put_counted<char>(rule.kind);
-  out.template put_counted<char>(std::string{codec.name()});
-  out.template put<std::uint64_t>(rule.capacity);
+  out.put_counted<char>(rule.kind);
+  out.put_counted<char>(std::string{codec.name()});
+  out.put<std::uint64_t>(rule.capacity);
   out.put(rule.seen);
-  out.template put_all<std::uint64_t>(std::bit_cast<engine_words>(rule.engine));
-  out.template put_counted<std::uint64_t>(rule.origins);
+  out.put_all<std::uint64_t>(std::bit_cast<engine_words>(rule.engine));
+  out.put_counted<std::uint64_t>(rule.origins);
   rule.visit_state([&](auto number) { out.put(number); });
-  out.template put_counted<double>(keys);
-  out.template put<std::uint64_t>(detail_slots_of(sample).size());
+  out.put_counted<double>(keys);
+  out.put<std::uint64_t>(detail_slots_of(sample).size());
   for (const auto& item : detail_slots_of(sample)) {
-    out.template put_counted<char>(std::string{codec.encode(item)});
+    out.put_counted<char>(std::string{codec.encode(item)});
   }
 }
 
 template <class Reservoir>
-Reservoir get_reservoir(auto& in, const auto& codec) {
-  auto sample = empty_reservoir<Reservoir>(1);
+Reservoir get_reservoir(archive_reader& in, const auto& codec) {
+  auto sample = empty_reservoir<Reservoir>();
   auto& rule = detail_rule_of(sample);
   expect_text(in, "a reservoir that is", rule.kind);
   expect_text(in, "items of", std::string{codec.name()});
-  rule.capacity = in.template get<std::uint64_t>();
-  rule.seen = in.template get<std::uint64_t>();
+  rule.capacity = in.get<std::uint64_t>();
+  rule.seen = in.get<std::uint64_t>();
   engine_words words{};
-  in.template get_into<std::uint64_t>(words);
+  in.get_into<std::uint64_t>(words);
   rule.engine = std::bit_cast<random_engine>(words);
-  rule.origins = in.template get_counted<std::uint64_t>();
-  rule.visit_state([&]<class Number>(Number& number) { number = in.template get<Number>(); });
-  for (const double key : in.template get_counted<double>()) {
+  rule.origins = in.get_counted<std::uint64_t>();
+  rule.visit_state([&]<class Number>(Number& number) { number = in.get<Number>(); });
+  for (const double key : in.get_counted<double>()) {
     rule.keys.push_back({key, rule.keys.size()});
   }
-  std::ranges::make_heap(rule.keys, std::less{});
-  const auto kept = in.template get<std::uint64_t>();
+  std::make_heap(rule.keys.begin(), rule.keys.end());
+  const auto kept = in.get<std::uint64_t>();
   if (rule.capacity == 0 || kept > rule.capacity || words == engine_words{} ||
       !std::ranges::is_sorted(rule.origins) || !rule.is_sound(kept)) {
     in.refuse("is malformed: its counts and its state do not agree");
   }
   for (std::uint64_t slot = 0; slot < kept; ++slot) {
-    try {
-      detail_slots_of(sample).push_back(codec.decode(get_text(in)));
-    } catch (const invalid_argument& error) {
-      in.refuse("is malformed: at item ", slot, ", ", error.what());
-    }
+    memwall::detail::on_error<invalid_argument>(
+        [&] { detail_slots_of(sample).push_back(codec.decode(get_text(in))); },
+        [&](const auto& error) { in.refuse("is malformed: at item ", slot, ", ", error.what()); });
   }
   return sample;
 }
@@ -120,19 +193,17 @@ Reservoir get_reservoir(auto& in, const auto& codec) {
 /// Saves the items and the state of the draws. If it fails, any old file is left whole.
 template <reservoir Reservoir, item_codec<typename Reservoir::value_type> Codec =
                                    plain_codec<typename Reservoir::value_type>>
-void save_reservoir(const Reservoir& sample, const std::filesystem::path& path,
-                    const Codec& codec = {}) {
-  save_archive(
-      "sampling::save_reservoir", path, detail::reservoir_format,
-      [&](memwall::detail::archive_writer& out) { detail::put_reservoir(out, sample, codec); });
+void save_reservoir(const Reservoir& sample, const file_path& path, const Codec& codec = {}) {
+  save_archive("sampling::save_reservoir", path, detail::reservoir_format,
+               [&](auto& out) { detail::put_reservoir(out, sample, codec); });
 }
 
 /// What it returns goes on as the saved reservoir would have. Throws `file_error`, also for a file
 /// of another kind of reservoir or item.
 template <reservoir Reservoir, item_codec<typename Reservoir::value_type> Codec =
                                    plain_codec<typename Reservoir::value_type>>
-Reservoir load_reservoir(const std::filesystem::path& path, const Codec& codec = {}) {
-  memwall::detail::archive_reader in{"sampling::load_reservoir", path, detail::reservoir_format};
+Reservoir load_reservoir(const file_path& path, const Codec& codec = {}) {
+  detail::archive_reader in{"sampling::load_reservoir", path, detail::reservoir_format};
   auto sample = detail::get_reservoir<Reservoir>(in, codec);
   in.expect_end();
   return sample;

@@ -1,17 +1,11 @@
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <memwall/batching/batch.hpp>
+#include <memwall/batching/detail/feistel_permutation.hpp>
 #include <memwall/batching/detail/policies.hpp>
-#include <memwall/batching/detail/window_traffic.hpp>
-#include <memwall/core/error.hpp>
-#include <memwall/sampling/weighted_reservoir.hpp>
-#include <optional>
-#include <ranges>
-#include <type_traits>
+#include <memwall/hardware/context.hpp>
+#include <memwall/sampling/entropy_estimator.hpp>
+#include <memwall/sampling/reservoirs.hpp>
 #include <utility>
 #include <vector>
 
@@ -20,23 +14,45 @@ namespace memwall::batching::detail {
 using memwall::detail::fail;
 using memwall::detail::require_within;
 
-/// All that a batcher keeps from one batch and one pass to the next.
-template <class Size, class Sampler, class Estimator, class Key, class Part>
-class batch_maker {
- public:
-  static constexpr bool has_estimator = !std::same_as<Estimator, absent>;
-  static constexpr bool has_key = !std::same_as<Key, absent>;
+/// Some items, and their bytes.
+struct item_tally {
+  std::uint64_t count = 0;
+  bytes size{};
 
-  batch_maker(const options& settings, const Size& size, const Sampler& sampler, Estimator entropy,
-              Key key, Part part)
-      : settings_{settings},
-        largest_{largest_of(size)},
-        candidates_{sampler.candidates},
-        sizer_{size.start()},
-        weights_{sampler.start()},
-        entropy_{std::move(entropy)},
-        key_{std::move(key)},
-        part_{std::move(part)},
+  void add(std::uint64_t more_bytes) noexcept { *this = {count + 1, size + bytes{more_bytes}}; }
+};
+
+/// What making one batch moved.
+struct window_traffic {
+  item_tally scanned{};  ///< Read on the way through the window.
+  item_tally fetched{};  ///< Read once they were drawn.
+  item_tally copied{};
+};
+
+/// All that a batcher keeps from one batch and one pass to the next.
+template <class... Optional>
+class batch_maker {
+  using size_type = picked<is_size_policy, static_size, Optional...>;
+  using sampler_type = picked<is_sampler, uniform, Optional...>;
+  using usual_estimator =
+      std::conditional_t<needs_entropy<size_type>, sampling::byte_entropy, absent>;
+  using estimator_type = picked<is_estimator, usual_estimator, Optional...>;
+  static constexpr bool has_estimator = !std::same_as<estimator_type, absent>;
+  static constexpr bool has_key = (is_key<Optional>::value || ...);
+
+ public:
+  static constexpr bool scans_items = has_estimator || has_key;
+
+  explicit batch_maker(const options& settings, auto&... optional)
+      : run_{"batching::batcher", memwall::detail::ledger_in(optional...)},
+        settings_{settings},
+        largest_{largest_of(copy_of<is_size_policy, static_size>(optional...))},
+        candidates_{copy_of<is_sampler, uniform>(optional...).candidates},
+        sizer_{copy_of<is_size_policy, static_size>(optional...).start()},
+        weights_{copy_of<is_sampler, uniform>(optional...).start()},
+        entropy_{copy_of<is_estimator, usual_estimator>(optional...)},
+        key_{copy_of<is_key, absent>(optional...)},
+        part_{copy_of<is_part, usual_part>(optional...)},
         engine_{settings.seed} {
     require_within("batching::batcher: the size policy's largest", largest_, 1,
                    settings.window == 0 ? std::size_t{1} << 32 : settings.window);
@@ -47,8 +63,8 @@ class batch_maker {
   random_engine& engine() noexcept { return engine_; }
 
   /// Replaces `made` by the batch of the next window, or returns false at the end of the stream.
-  template <class Source, class Item, class Ledger>
-  bool make(Source& source, batch<Item>& made, Ledger& book) {
+  template <class Source, class Item>
+  bool make(Source& source, batch<Item>& made) {
     if (!source.advance()) {
       return false;
     }
@@ -59,17 +75,23 @@ class batch_maker {
     sampling::weighted_reservoir<entry<typename Source::handle_type>> drawn{
         size, random_engine{engine_()}};
     window_traffic moved;
-    start_window();
+    if constexpr (has_estimator) {
+      if (!entropy_.forgets()) {
+        entropy_.clear();
+      }
+    }
     offer(source, drawn, moved);
     while (drawn.seen() < window && source.advance()) {
       offer(source, drawn, moved);
     }
-    end_window();
+    if constexpr (has_estimator) {
+      known_.entropy = entropy_.bits();
+    }
 
     // A short last window gives its share of a batch, so that its items are no likelier.
     size = memwall::detail::divide_up((settings_.window == 0 ? size : next_size()) * drawn.seen(),
                                       window);
-    moved.candidates = drawn.seen();
+    candidates_seen_ = drawn.seen();
     made.entropy = known_.entropy;
     made.items.clear();
     made.ids.clear();
@@ -81,19 +103,13 @@ class batch_maker {
         moved.copied.add(copied_bytes_of(made.items.back(), part_));
       }
     }
-    const bytes stream = moved.stream_size(source.size());
-    moved.report(book, place::in_working_set(stream), settings_.shuffle);
-    if (const bytes table = table_size(); table.count() > 0) {
-      const bytes pass = source.size() > 0 ? stream : stream / moved.candidates * table.count();
-      table_ = {place::in_working_set(pass + table), settings_.shuffle || has_key,
-                moved.candidates};
-      table_.report_weighing(book);
+    if (run_.has_ledger()) {
+      report(moved, source.size());
     }
     return true;
   }
 
-  template <class Losses, class Ledger>
-  void learn(const std::vector<std::uint64_t>& ids, const Losses& losses, Ledger& book) {
+  void learn(const std::vector<std::uint64_t>& ids, const auto& losses) {
     std::size_t count = 0;
     double sum = 0;
     for (const auto loss : losses) {
@@ -114,7 +130,8 @@ class batch_maker {
     loss_sum_ += sum;
     loss_count_ += count;
     if (table_size().count() > 0) {
-      table_.report_learning(book, count);
+      run_.write(table_home_, bytes{is_scattered() ? count : candidates_seen_},
+                 is_scattered() ? count : 1);
     }
   }
 
@@ -139,6 +156,32 @@ class batch_maker {
     }
   }
 
+  /// If not, the bytes of the sampler's table that a window needs lie together.
+  [[nodiscard]] bool is_scattered() const noexcept { return settings_.shuffle || has_key; }
+
+  /// `length` is the number of items in the stream, or 0 if that is not known.
+  void report(const window_traffic& moved, std::uint64_t length) {
+    constexpr std::uint64_t operations_to_draw = 60;  // Two logarithms, and a heap.
+    const auto [scanned, fetched, copied] = moved;
+    const auto [count, size] = scanned.count > 0 ? scanned : fetched;
+    const std::uint64_t seen = candidates_seen_;
+    const bytes stream = length == 0 || count == 0 ? size : size / count * length;
+    run_.read(place::in_working_set(stream), size, settings_.shuffle || count < seen ? count : 1);
+    if (scanned.count > 0) {
+      run_.read(place::in_working_set(scanned.size), fetched.size, fetched.count);
+    }
+    run_.write(place::in_working_set(copied.size), copied.size, copied.count);
+    const auto each = operations_to_draw + (settings_.shuffle ? permutation::operations : 0);
+    run_.compute(memwall::detail::host_processor, scanned.size.count() + (each * seen));
+    // An item's byte is next used a pass later, so the table competes with the whole stream.
+    if (const bytes table = table_size(); table.count() > 0) {
+      const bytes pass = length > 0 ? stream : stream / seen * table.count();
+      table_home_ = place::in_working_set(pass + table);
+      run_.read(table_home_, bytes{seen}, is_scattered() ? seen : 1);
+      run_.write(table_home_, bytes{seen}, is_scattered() ? seen : 1);
+    }
+  }
+
   std::size_t next_size() {
     known_.loss.reset();
     if (loss_count_ > 0) {
@@ -150,23 +193,8 @@ class batch_maker {
     return size;
   }
 
-  void start_window() {
-    if constexpr (has_estimator) {
-      if (!entropy_.forgets()) {
-        entropy_.clear();
-      }
-    }
-  }
-
-  void end_window() {
-    if constexpr (has_estimator) {
-      known_.entropy = entropy_.bits();
-    }
-  }
-
   /// Returns the item's id.
-  template <class Item>
-  std::uint64_t scan(const Item& item, std::uint64_t position, window_traffic& moved) {
+  std::uint64_t scan(const auto& item, std::uint64_t position, window_traffic& moved) {
     moved.scanned.add(bytes_of(item, part_));
     if constexpr (has_estimator) {
       static_assert(
@@ -181,9 +209,9 @@ class batch_maker {
     }
   }
 
-  template <class Source, class Reservoir>
-  void offer(Source& source, Reservoir& drawn, window_traffic& moved) {
-    if constexpr (!Source::holds_items && (has_estimator || has_key)) {
+  template <class Source>
+  void offer(Source& source, auto& drawn, window_traffic& moved) {
+    if constexpr (!Source::holds_items && scans_items) {
       const std::uint64_t id = scan(source.item(), source.position(), moved);
       drawn.offer({id, source.position()}, weights_.weight(id));
     } else if constexpr (!Source::holds_items) {
@@ -199,17 +227,19 @@ class batch_maker {
     }
   }
 
+  context run_;
   options settings_;
   std::size_t largest_;
   double candidates_;
-  decltype(std::declval<const Size&>().start()) sizer_;
-  decltype(std::declval<const Sampler&>().start()) weights_;
-  Estimator entropy_;
-  Key key_;
-  Part part_;
+  decltype(std::declval<const size_type&>().start()) sizer_;
+  decltype(std::declval<const sampler_type&>().start()) weights_;
+  estimator_type entropy_;
+  picked<is_key, absent, Optional...> key_;
+  picked<is_part, usual_part, Optional...> part_;
   random_engine engine_;
   signals known_;
-  table_traffic table_;
+  std::uint64_t candidates_seen_ = 0;  ///< In the latest window.
+  place table_home_ = place::at_level(0);
   double loss_sum_ = 0;
   std::size_t loss_count_ = 0;
 };

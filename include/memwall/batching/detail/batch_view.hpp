@@ -1,20 +1,28 @@
 #pragma once
 
-#include <cstddef>
 #include <iterator>
 #include <memory>
+#include <memwall/batching/batch.hpp>
+#include <memwall/batching/detail/sources.hpp>
 #include <ranges>
 #include <utility>
 
 namespace memwall::batching::detail {
 
-/// A single-pass view of the batches that a `Reader` makes. Its state is on the heap, so the view
-/// may be moved while it is being read.
-template <class Reader, class Batch>
+/// A single-pass view of the batches that a `batch_maker` makes of a stream. `Maker` is one, or a
+/// reference to one. The state is on the heap, so the view may be moved while it is being read.
+template <class Maker, class Stream>
 class batch_view : public std::ranges::view_base {
+  using batch_type = batch<std::ranges::range_value_t<Stream>>;
+
   struct state {
-    Reader reader;
-    Batch current{};
+    state(Maker&& given, Stream stream)
+        : maker{std::forward<Maker>(given)},
+          source{std::move(stream), maker.settings().shuffle, maker.engine()} {}
+
+    Maker maker;
+    source_for<Stream, std::remove_reference_t<Maker>::scans_items> source;
+    batch_type current{};
     bool has_begun = false;
     bool has_ended = false;
   };
@@ -22,15 +30,15 @@ class batch_view : public std::ranges::view_base {
  public:
   class iterator {
    public:
-    using value_type = Batch;
+    using value_type = batch_type;
     using difference_type = std::ptrdiff_t;
 
     explicit iterator(state& shared) : state_{&shared} {}
 
-    Batch& operator*() const { return state_->current; }
-    Batch* operator->() const { return &state_->current; }
+    batch_type& operator*() const { return state_->current; }
+    batch_type* operator->() const { return &state_->current; }
     iterator& operator++() {
-      state_->has_ended = !state_->reader.read(state_->current);
+      state_->has_ended = !state_->maker.make(state_->source, state_->current);
       return *this;
     }
     void operator++(int) { ++*this; }
@@ -40,10 +48,8 @@ class batch_view : public std::ranges::view_base {
     state* state_;
   };
 
-  template <class... Arguments>
-  explicit batch_view(std::in_place_t /*tag*/, Arguments&&... arguments)
-      // NOLINTNEXTLINE(modernize-make-unique): the reader refers to itself, and cannot be moved in
-      : state_{new state{.reader = Reader{std::forward<Arguments>(arguments)...}}} {}
+  batch_view(Maker&& maker, Stream stream)
+      : state_{std::make_unique<state>(std::forward<Maker>(maker), std::move(stream))} {}
 
   /// The first call reads the first window. A later one resumes at the current batch.
   iterator begin() {
@@ -55,5 +61,8 @@ class batch_view : public std::ranges::view_base {
  private:
   std::unique_ptr<state> state_;
 };
+
+template <class Maker, class Stream>
+batch_view(Maker&&, Stream) -> batch_view<Maker, Stream>;
 
 }  // namespace memwall::batching::detail

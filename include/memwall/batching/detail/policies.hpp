@@ -2,18 +2,13 @@
 
 // Telling a batcher's optional arguments apart, and finding an item's values.
 
-#include <concepts>
-#include <cstdint>
 #include <functional>
-#include <memwall/batching/estimator.hpp>
-#include <memwall/batching/projections.hpp>
+#include <memwall/batching/batch.hpp>
 #include <memwall/batching/samplers.hpp>
 #include <memwall/batching/size_policies.hpp>
 #include <memwall/hardware/run_argument.hpp>
-#include <memwall/sampling/entropy_estimator.hpp>
 #include <ranges>
 #include <type_traits>
-#include <utility>
 
 namespace memwall::batching::detail {
 
@@ -36,16 +31,23 @@ concept batcher_policy =
 /// Stands for an estimator or a key that is not used.
 struct absent {};
 
-/// The type of the argument for which `Is` holds, or else `Fallback`.
-template <template <class> class Is, class Fallback, class... Arguments>
-using picked = std::remove_cvref_t<decltype(memwall::detail::pick<Is>(
-    std::declval<Fallback&>(), std::declval<Arguments&>()...))>;
-
-/// A copy of that argument.
+/// A copy of the argument for which `Is` holds, or else a `Fallback`.
 template <template <class> class Is, class Fallback, class... Arguments>
 auto copy_of(const Arguments&... arguments) {
   const Fallback fallback{};
   return memwall::detail::pick<Is>(fallback, arguments...);
+}
+
+template <template <class> class Is, class Fallback, class... Arguments>
+using picked = decltype(copy_of<Is, Fallback>(std::declval<Arguments>()...));
+
+template <size_policy Policy>
+std::size_t largest_of(const Policy& policy) {
+  if constexpr (requires { policy.largest; }) {
+    return static_cast<std::size_t>(policy.largest);
+  } else {
+    return static_cast<std::size_t>(policy.size);
+  }
 }
 
 template <class Policy>
@@ -54,8 +56,7 @@ concept needs_entropy = Policy::needs_entropy;
 struct usual_part {};
 
 /// The first of a pair, such as an image with its label, or else the whole item.
-template <class Item>
-const auto& values_in(const Item& item, usual_part /*part*/) {
+const auto& values_in(const auto& item, usual_part /*part*/) {
   if constexpr (requires { item.first, item.second; }) {
     return item.first;
   } else {
@@ -63,14 +64,14 @@ const auto& values_in(const Item& item, usual_part /*part*/) {
   }
 }
 
-template <class Item, class Function>
-decltype(auto) values_in(const Item& item, const values_from<Function>& part) {
+template <class Function>
+decltype(auto) values_in(const auto& item, const values_from<Function>& part) {
   return std::invoke(part.values_of, item);
 }
 
 /// What fetching an item moves.
-template <class Item, class Part>
-std::uint64_t bytes_of(const Item& item, const Part& part) {
+template <class Item>
+std::uint64_t bytes_of(const Item& item, const auto& part) {
   const auto& values = values_in(item, part);
   if constexpr (std::ranges::sized_range<decltype(values)>) {
     return static_cast<std::uint64_t>(std::ranges::size(values)) *
@@ -81,8 +82,8 @@ std::uint64_t bytes_of(const Item& item, const Part& part) {
 }
 
 /// What keeping it writes: an item that is copied bit for bit, such as a span, is only itself.
-template <class Item, class Part>
-std::uint64_t copied_bytes_of(const Item& item, const Part& part) {
+template <class Item>
+std::uint64_t copied_bytes_of(const Item& item, const auto& part) {
   return std::is_trivially_copy_constructible_v<Item> ? sizeof(Item) : bytes_of(item, part);
 }
 

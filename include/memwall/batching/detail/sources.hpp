@@ -4,10 +4,8 @@
 // its `size()` or else 0, and `fetch(handle)`, for the handles that a reservoir ends with.
 
 #include <concepts>
-#include <cstddef>
-#include <memwall/batching/detail/permutation.hpp>
+#include <memwall/batching/detail/feistel_permutation.hpp>
 #include <memwall/core/error.hpp>
-#include <memwall/core/random_engine.hpp>
 #include <optional>
 #include <ranges>
 #include <type_traits>

@@ -2,20 +2,51 @@
 
 #include <algorithm>
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <iterator>
-#include <limits>
 #include <memwall/sampling/detail/selection.hpp>
-#include <memwall/sampling/detail/slots.hpp>
 #include <ranges>
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <valarray>
 #include <vector>
 
 namespace memwall::sampling::detail {
+
+/// As much of a vector as a reservoir uses. `std::vector<bool>` packs bits, so no span can show it.
+class bool_slots {
+ public:
+  bool_slots() = default;
+  bool_slots(const bool_slots&) = default;  // Never moved, so the size always fits the room.
+  bool_slots& operator=(const bool_slots&) = default;
+  ~bool_slots() = default;
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] const bool* begin() const noexcept { return size_ == 0 ? nullptr : &room_[0]; }
+  [[nodiscard]] const bool* end() const noexcept { return begin() + size_; }
+  bool& operator[](std::size_t slot) noexcept { return room_[slot]; }
+
+  void reserve(std::size_t count) {
+    if (count > room_.size()) {
+      std::valarray<bool> larger(count);
+      std::copy_n(begin(), size_, &larger[0]);
+      room_.swap(larger);
+    }
+  }
+
+  void push_back(bool item) {
+    reserve(size_ == room_.size() ? (2 * size_) + 1 : 0);
+    room_[size_++] = item;
+  }
+
+ private:
+  std::valarray<bool> room_;
+  std::size_t size_ = 0;
+};
+
+/// Contiguous items.
+template <class Item>
+using slots = std::conditional_t<std::same_as<Item, bool>, bool_slots, std::vector<Item>>;
 
 /// A container that is passed as an rvalue gives up its items.
 template <class Range, class Iterator>
@@ -52,7 +83,13 @@ class basic_reservoir {
   [[nodiscard]] std::vector<Item> take(std::size_t count) {
     require_within("reservoir::take: count", count, 0, capacity());
     sort_by_key();
-    std::vector<Item> taken = as_vector(std::exchange(items_, {}));
+    std::vector<Item> taken;
+    if constexpr (std::same_as<Item, bool>) {
+      taken.assign(items_.begin(), items_.end());
+      items_ = {};
+    } else {
+      taken.swap(items_);
+    }
     taken.erase(taken.begin() + static_cast<std::ptrdiff_t>(std::min(count, taken.size())),
                 taken.end());
     rule_.forget();
@@ -102,8 +139,7 @@ class basic_reservoir {
   explicit basic_reservoir(Rule rule) : rule_{std::move(rule)} {}
 
   /// Has the rule admit the next item, and calls `item()` only if that is kept.
-  template <class Get, class... Arguments>
-  bool admit(const Get& item, Arguments... arguments) {
+  bool admit(const auto& item, auto... arguments) {
     if (items_.size() < capacity()) {
       items_.push_back(item());  // First, so that if it throws no slot is left without an item.
       rule_.admit(arguments...);
@@ -143,7 +179,7 @@ class basic_reservoir {
     std::vector<keyed_slot>& keys = rule_.keys;
     slots<Item> sorted;
     sorted.reserve(std::min(keys.size(), capacity()));
-    std::ranges::sort(keys, std::less{});
+    std::sort(keys.begin(), keys.end());
     keys.resize(std::min(keys.size(), capacity()));
     for (keyed_slot& each : keys) {
       sorted.push_back(std::move(items_[std::exchange(each.slot, sorted.size())]));

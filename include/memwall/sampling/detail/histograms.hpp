@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
 #include <memwall/sampling/detail/kernels.hpp>
-#include <memwall/sampling/detail/logarithms.hpp>
 #include <numbers>
 #include <span>
 #include <vector>

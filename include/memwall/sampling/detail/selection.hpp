@@ -1,16 +1,23 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
-#include <limits>
-#include <memwall/core/random_engine.hpp>
-#include <memwall/sampling/detail/logarithms.hpp>
+#include <memwall/sampling/detail/kernels.hpp>
 #include <vector>
 
 namespace memwall::sampling::detail {
 
-inline constexpr std::size_t no_slot = std::numeric_limits<std::size_t>::max();
+/// Strictly between 0 and 1.
+inline double open_uniform(random_engine& engine) noexcept {
+  return static_cast<double>((engine() >> 11) | 1U) * 0x1p-53;
+}
+
+/// With mean 1, and never 0.
+inline double positive_exponential(random_engine& engine) noexcept {
+  return -log_of(open_uniform(engine));
+}
+
+inline constexpr std::size_t no_slot = ~std::size_t{0};
 inline constexpr std::uint64_t longest_gap = std::uint64_t{1} << 62;
 
 /// An item's key is log(E / weight), with E exponential. The least keys are a fair sample of any
@@ -55,7 +62,7 @@ struct selection {
       fail("reservoir::merge: both drew the same random numbers; give each reservoir its own ",
            "random_engine{seed, stream}, and merge it once");
     }
-    if (other.seen > std::numeric_limits<std::uint64_t>::max() - seen) {
+    if (other.seen > ~std::uint64_t{0} - seen) {
       fail("reservoir::merge: together they have seen 2^64 items or more");
     }
   }

@@ -3,23 +3,24 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <memwall/core/detail/bounded_heap.hpp>
 #include <memwall/sampling/detail/selection.hpp>
+#include <numbers>
+#include <string_view>
 
 namespace memwall::sampling::detail {
 
-/// Keeps the least keys by A-ExpJ: one draw tells how much weight goes by before a key beats the
+/// A-ExpJ keeps the least keys. One draw tells how much weight goes by before a key beats the
 /// greatest kept. Keys are logarithms, so no weight is too small or too large. Where that jump is
 /// beyond a double, each item draws its own key.
-class key_race : public selection {
+class a_expj : public selection {
  public:
   using selection::selection;
+  static constexpr std::string_view kind = "weighted";
 
   /// Counts one item. Unless it passes, this returns `consider()`, which must admit or refuse it.
-  template <class Consider>
-  bool offer(double weight, const Consider& consider) {
+  bool offer(double weight, const auto& consider) {
     const std::uint64_t count = seen + 1;
     std::uint64_t left = ticks_left_;
     bool is_kept = false;
@@ -54,17 +55,16 @@ class key_race : public selection {
         handicap +
         (jump_ > 0 ? threshold_ + log_ratio(static_cast<double>(ticks_left_) / tick_rate_, weight)
                    : log_ratio(positive_exponential(engine), weight) - log_unit_);
-    std::size_t slot = no_slot;
-    if (keys.size() < capacity) {
-      slot = keys.size();
-      keys.push_back({key, slot});
-      std::ranges::push_heap(keys, std::less{});
-    } else if (key < threshold_) {
-      slot = keys.front().slot;
-      replace_greatest({key, slot});
+    const std::size_t size = keys.size();
+    if (size < capacity) {
+      keys.push_back({key, size});
     }
+    const std::size_t slot = size < capacity ? size : keys.front().slot;
+    const bool is_kept = size < capacity || key < keys.front().key;
+    memwall::detail::offer_to_heap(keys.data(), size, capacity, keyed_slot{key, slot},
+                                   [](keyed_slot a, keyed_slot b) { return a.key < b.key; });
     resume();
-    return slot;
+    return is_kept ? slot : no_slot;
   }
 
   static void make_keys(std::size_t /*kept*/) noexcept {}
@@ -118,26 +118,79 @@ class key_race : public selection {
     return is_tame(over) && is_tame(under) ? log_of(over / under) : log_of(over) - log_of(under);
   }
 
-  /// Sinks the hole to a leaf with no branch to guess, and lifts the new key from there.
-  void replace_greatest(keyed_slot fresh) noexcept {
-    const std::size_t size = keys.size();
-    std::size_t hole = 0;
-    for (std::size_t child = 1; child < size; child = (2 * hole) + 1) {
-      child += keys[child].key < keys[std::min(child + 1, size - 1)].key ? 1U : 0U;
-      keys[hole] = keys[child];
-      hole = child;
-    }
-    for (; hole > 0 && keys[(hole - 1) / 2].key < fresh.key; hole = (hole - 1) / 2) {
-      keys[hole] = keys[(hole - 1) / 2];
-    }
-    keys[hole] = fresh;
-  }
-
   double jump_ = 0;  ///< In weight, or 0 if there is none.
   double tick_rate_ = 0;
   std::uint64_t ticks_left_ = 0;
   double threshold_ = 0;
   double log_unit_ = 0;
+};
+
+struct resizable_rule : a_expj {
+  using a_expj::a_expj;
+  static constexpr std::string_view kind = "resizable";
+
+  void visit_state(const auto& visit) {
+    a_expj::visit_state(visit);
+    visit(size);
+  }
+  [[nodiscard]] bool is_sound(std::size_t kept) const noexcept {
+    return a_expj::is_sound(kept) && size <= capacity;
+  }
+
+  std::uint64_t size = capacity;
+};
+
+/// Items race as if they all came a little after the latest, so they weigh alike and can be jumped
+/// over. One that wins then has its key raised by its age, and may lose after all.
+class decayed_rule : public a_expj {
+ public:
+  static constexpr std::string_view kind = "decayed";
+
+  decayed_rule(std::size_t most, random_engine source, double half_life)
+      : a_expj{most, source}, half_life_{half_life} {
+    require_within("decayed_reservoir: half_life", half_life, 1e-100, 1e100);
+    set_log_unit(-2 * latest);
+  }
+
+  /// Returns the handicap of an item at `time`.
+  double reach(double time) {
+    const double log_weight = time / (half_life_ / std::numbers::ln2);
+    if (!memwall::detail::is_finite(time) || std::abs(log_weight) > latest) [[unlikely]] {
+      fail("decayed_reservoir: the time of item ", seen, " is ", time,
+           "; it must be finite, and within 10^12 half-lives of 0");
+    }
+    if (log_weight > log_unit()) [[unlikely]] {
+      set_log_unit(log_weight + 0.25);
+    }
+    return log_unit() - log_weight;
+  }
+
+  void forget() {
+    a_expj::forget();
+    set_log_unit(-2 * latest);
+  }
+
+  void check_merge(const decayed_rule& other) const {
+    a_expj::check_merge(other);
+    if (other.half_life_ != half_life_) {
+      fail("reservoir::merge: the half-lives are ", half_life_, " and ", other.half_life_,
+           "; they must be equal");
+    }
+  }
+
+  void visit_state(const auto& visit) {
+    a_expj::visit_state(visit);
+    visit(half_life_);
+  }
+  [[nodiscard]] bool is_sound(std::size_t kept) const noexcept {
+    return a_expj::is_sound(kept) && half_life_ >= 1e-100 && half_life_ <= 1e100;
+  }
+
+ private:
+  /// Up to here a key still resolves odds to one part in 8,000.
+  static constexpr double latest = 1e12 * std::numbers::ln2;
+
+  double half_life_;
 };
 
 }  // namespace memwall::sampling::detail

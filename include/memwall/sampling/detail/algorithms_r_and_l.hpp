@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <memwall/core/distributions.hpp>
 #include <memwall/sampling/detail/selection.hpp>
 #include <numeric>
 #include <string_view>
@@ -97,7 +94,7 @@ class rule_l : public uniform_rule {
     visit(next_);
     visit(log_chance_);
     visit(used_);
-    std::ranges::for_each(gaps_, std::cref(visit));
+    std::for_each(gaps_.begin(), gaps_.end(), visit);
   }
 
   [[nodiscard]] bool is_sound(std::size_t kept) const noexcept {
