@@ -44,7 +44,7 @@ add_program(composition composition.cpp composition/deep_network.cpp composition
   composition/own_policies.cpp composition/vector_index.cpp)
 target_link_libraries(composition PRIVATE Eigen3::Eigen)
 add_program(pim pim.cpp pim_parts/experiments.cpp pim_parts/workload.cpp scatter_plot.cpp)
-add_program(xmc xmc.cpp xmc_parts/commands.cpp xmc_parts/recipe.cpp)
+add_program(xmc xmc.cpp xmc_parts/commands.cpp xmc_parts/options.cpp)
 add_program(dram dram.cpp)
 add_program(batching batching.cpp batching_parts/comparison.cpp batching_parts/report.cpp
   batching_parts/statistics.cpp batching_parts/training.cpp scatter_plot.cpp)

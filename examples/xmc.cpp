@@ -7,7 +7,7 @@
 #include "program.hpp"
 #include "xmc_parts/commands.hpp"
 #include "xmc_parts/flags.hpp"
-#include "xmc_parts/recipe.hpp"
+#include "xmc_parts/options.hpp"
 
 namespace {
 

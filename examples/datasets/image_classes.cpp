@@ -14,14 +14,15 @@
 namespace datasets {
 namespace {
 
-using memwall::detail::fail;
+[[noreturn]] void refuse(const std::filesystem::path& file, const std::string& cause) {
+  throw memwall::file_error{fmt::format("{}: {}", file.string(), cause)};
+}
 
 /// `rows` has `side` bytes a row, and an even number of rows.
 void add_halved(classed_images& set, std::span<const std::uint8_t> rows, std::size_t side,
                 std::uint8_t label, const std::filesystem::path& file) {
   if (label >= classed_images::classes) {
-    fail<memwall::file_error>(file.string(), ": it has a label of ", int{label},
-                              "; labels must be from 0 to 9");
+    refuse(file, fmt::format("it has a label of {}; labels must be from 0 to 9", label));
   }
   for (std::size_t top = 0; top < rows.size(); top += 2 * side) {
     for (std::size_t at = top; at < top + side; at += 2) {
@@ -42,8 +43,7 @@ classed_images read_fashion_part(const std::filesystem::path& folder, const std:
           .read(pictures.size() + 1);
   const auto* const labels = std::get_if<std::vector<std::uint8_t>>(&table.values);
   if (labels == nullptr || labels->size() != pictures.size()) {
-    fail<memwall::file_error>(file.string(), ": it must hold a byte for each of ", pictures.size(),
-                              " images");
+    refuse(file, fmt::format("it must hold a byte for each of {} images", pictures.size()));
   }
   classed_images set;
   for (std::size_t index = 0; index < pictures.size(); ++index) {
@@ -64,12 +64,12 @@ void add_cifar_file(classed_images& set, const std::filesystem::path& file) {
       return;
     }
     if (found != std::ssize(record)) {
-      fail<memwall::file_error>(file.string(), ": image ", count + 1, " has ", found,
-                                " bytes; in CIFAR-10's binary files each has ", record.size());
+      refuse(file, fmt::format("image {} has {} bytes; in CIFAR-10's binary files each has {}",
+                               count + 1, found, record.size()));
     }
     add_halved(set, std::span{record}.subspan(1), 32, record[0], file);
   }
-  fail<memwall::file_error>(file.string(), ": it has over ", most_records, " images");
+  refuse(file, fmt::format("it has over {} images", most_records));
 }
 
 }  // namespace

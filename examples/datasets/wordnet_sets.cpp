@@ -1,18 +1,27 @@
 #include "datasets/wordnet_sets.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <map>
 #include <memwall/core/error.hpp>
-#include <memwall/core/random_engine.hpp>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
 namespace datasets {
 namespace {
+
+/// Output `index` of SplitMix64 (Steele, Lea and Flood 2014), which defines the sets' order.
+std::uint64_t splitmix64(std::uint64_t index) {
+  std::uint64_t bits = (index + 1) * 0x9E3779B97F4A7C15;
+  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
+  return bits ^ (bits >> 31);
+}
 
 struct point {
   std::uint64_t hash;
@@ -116,8 +125,7 @@ labelled_set make_wordnet_set(const synset_map& synsets, wordnet_labels kind) {
   for (const auto& [id, entry] : synsets) {
     if (auto labels = labels_of(synsets, id, kind); !labels.empty()) {
       all_labels.insert(all_labels.end(), labels.begin(), labels.end());
-      points.push_back(
-          {.hash = memwall::detail::splitmix64(id), .entry = &entry, .labels = std::move(labels)});
+      points.push_back({.hash = splitmix64(id), .entry = &entry, .labels = std::move(labels)});
     }
   }
   std::ranges::sort(points, {}, &point::hash);
@@ -139,9 +147,9 @@ labelled_set make_wordnet_set(const synset_map& synsets, wordnet_labels kind) {
     }
   }
   if (set.train.labels.empty() || set.test.labels.empty()) {
-    memwall::detail::fail("WordNet's ", synsets.size(), " synsets give ", set.train.labels.size(),
-                          " training and ", set.test.labels.size(),
-                          " test points; each must be at least 1");
+    throw memwall::invalid_argument{fmt::format(
+        "WordNet's {} synsets give {} training and {} test points; each must be at least 1",
+        synsets.size(), set.train.labels.size(), set.test.labels.size())};
   }
   return set;
 }

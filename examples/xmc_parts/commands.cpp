@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <memwall/nn.hpp>
 #include <nlohmann/json.hpp>
@@ -16,7 +17,8 @@
 #include "interruption.hpp"
 #include "output_guard.hpp"
 #include "progress_line.hpp"
-#include "xmc_parts/recipe.hpp"
+#include "xmc_parts/new_words.hpp"
+#include "xmc_parts/options.hpp"
 #include "xmc_parts/same_set.hpp"
 #include "xmc_parts/sample_files.hpp"
 #include "xmc_parts/saved_flags.hpp"
@@ -34,10 +36,18 @@ double seconds_since(clock::time_point start) {
 
 examples::named_path saved_model(const flags& given) { return {"--save", given.save_file, true}; }
 
+void require_range(const char* flag, double value, double least, double most) {
+  if (std::isnan(value) || value < least || value > most) {
+    throw std::runtime_error{
+        fmt::format("{} is {}; it must be from {} to {}", flag, value, least, most)};
+  }
+}
+
 /// What would otherwise fail only after the work.
 void check_flags(const flags& given) {
-  memwall::detail::require_within("--psp-a", given.propensity.a, 0, 100);
-  memwall::detail::require_within("--psp-b", given.propensity.b, 1e-6, 1e6);
+  require_range("--psp-a", given.propensity.a, 0, 100);
+  require_range("--psp-b", given.propensity.b, 1e-6, 1e6);
+  require_range("--seconds", given.seconds, 0, 1e9);
   // --save may replace the model of --resume.
   examples::guard_outputs({{"the samples", given.file}, {"--test", given.test_file}},
                           {saved_model(given)});
@@ -47,11 +57,11 @@ void check_flags(const flags& given) {
 nn::ranking rank(const flags& given, const nn::network& net, const sparse_samples& set,
                  std::size_t top) {
   examples::progress_line bar{given.progress, true};
-  const memwall::threads team{given.threads};
+  const memwall::threads execution{given.threads};
   top = std::min(top, net.labels());
-  return given.by_tables
-             ? net.predict_by_tables(set.feature_rows(), top, {.probes = given.probes}, team, bar)
-             : net.predict(set.feature_rows(), top, team, bar);
+  return given.by_tables ? net.predict_by_tables(set.feature_rows(), top, {.probes = given.probes},
+                                                 execution, bar)
+                         : net.predict(set.feature_rows(), top, execution, bar);
 }
 
 void add_measures(const flags& given, const nn::network& net, const sparse_samples& set,
@@ -119,13 +129,12 @@ report label_in_json(const memwall::io::vocabulary& names, std::uint32_t id) {
   return number.is_number_integer() ? number : report(names.labels[id]);
 }
 
-sample_file read_to_resume(const flags& given, const nn::network& net) {
-  sample_file set = read_labelled(given.file, {net.features(), net.labels(), net.names()});
-  require_same_set(set, net, saved_cues(net.note()), true);
-  if (set.unknown_words > 0) {
-    fmt::print(stderr, "xmc: warning: {} of {} words are new to the network, and are left out\n",
-               set.unknown_words, set.unknown_words + set.feature_values.size());
+sample_file read_to_resume(const flags& given, nn::network& net) {
+  if (net.names().is_text()) {
+    return read_with_new_words(given.file, net);
   }
+  sample_file set = read_labelled(given.file, {net.features(), net.labels(), net.names()});
+  require_same_set(set, net, saved_markers(net.note()), true);
   return set;
 }
 
@@ -177,9 +186,9 @@ void train(const flags& typed) {
   const auto test =
       given.test_file.empty() ? std::nullopt : std::optional{read_test(given, net, set)};
 
-  std::vector<cue> cues = saved_cues(net.note());
-  if (auto own = cues_of(set); own.size() >= cues.size()) {
-    cues = std::move(own);
+  std::vector<marker> markers = saved_markers(net.note());
+  if (auto own = markers_of(set); own.size() >= markers.size()) {
+    markers = std::move(own);
   }
 
   if (!given.save_file.empty()) {
@@ -193,7 +202,7 @@ void train(const flags& typed) {
     if (given.retrieved == 0 && !examples::is_interrupted()) {
       index();
     }
-    net.set_note(note_of(given, cues));
+    net.set_note(note_of(given, markers));
     nn::save_network(net, examples::destination(saved_model(given)));
   }
   if (given.by_tables && !figures.contains("index_seconds") && !examples::is_interrupted()) {
@@ -202,7 +211,7 @@ void train(const flags& typed) {
   const nn::memory_use used = net.memory();
   figures["model_bytes"] = (used.parameters + used.optimiser + used.tables).count();
   if (test && !examples::is_interrupted()) {
-    require_same_set(*test, net, cues, false);
+    require_same_set(*test, net, markers, false);
     add_measures(given, net, *test, figures);
   }
   print(given, figures);
@@ -215,7 +224,7 @@ void evaluate(const flags& given) {
   if (is_trained(net)) {
     require_known_ids(set, known_ids{net});
   }
-  require_same_set(set, net, saved_cues(net.note()), false);
+  require_same_set(set, net, saved_markers(net.note()), false);
   report figures;
   add_measures(given, net, set, figures);
   print(given, figures);

@@ -18,7 +18,7 @@
 #include <string>
 #include <vector>
 
-#include "xmc_parts/cues.hpp"
+#include "xmc_parts/markers.hpp"
 #include "xmc_parts/sample_files.hpp"
 
 namespace xmc_parts {
@@ -118,7 +118,7 @@ inline void require_like_header(const sample_file& set, const memwall::nn::netwo
 
 /// Whether the best labels suit their own samples clearly better than they suit the others.
 inline bool beats_chance(const sparse_samples& set, const memwall::nn::network& net) {
-  const std::size_t step = memwall::detail::divide_up(set.size(), 1000);
+  const std::size_t step = (set.size() + 999) / 1000;
   const auto some = [&](auto rows) {
     std::vector<std::ranges::range_value_t<decltype(rows)>> taken;
     for (std::size_t row = 0; row < set.size(); row += step) {
@@ -146,11 +146,11 @@ inline bool beats_chance(const sparse_samples& set, const memwall::nn::network& 
 }
 
 /// Refuses samples that are unlike those of training, if the network also does no better than
-/// chance on them. The `cues` of training tell, or else the sizes. Samples to train on may rightly
-/// bring new labels, so their sizes must always differ, and without a header both of them.
+/// chance on them. The `markers` of training tell, or else the sizes. Samples to train on may
+/// rightly bring new labels, so their sizes must always differ, and without a header both of them.
 inline void require_same_set(const sample_file& set, const memwall::nn::network& net,
-                             const std::vector<cue>& cues, bool is_for_training) {
-  const std::optional<bool> follows = follows_cues(set, cues);
+                             const std::vector<marker>& markers, bool is_for_training) {
+  const std::optional<bool> follows = follows_markers(set, markers);
   if (!is_trained(net) || follows == true) {
     return;
   }

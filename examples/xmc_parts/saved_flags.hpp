@@ -1,14 +1,14 @@
 #pragma once
 
 // A saved network's note holds the flags that it was trained with, which --resume takes up, and
-// the cues of its samples.
+// the markers of its samples.
 
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
-#include "xmc_parts/cues.hpp"
 #include "xmc_parts/flags.hpp"
+#include "xmc_parts/markers.hpp"
 
 namespace xmc_parts {
 
@@ -28,8 +28,8 @@ void for_each_saved_flag(auto& given, const auto& visit) {
   visit("--candidates", given.candidates);
 }
 
-inline std::string note_of(const flags& given, const std::vector<cue>& cues) {
-  nlohmann::json saved{{"cues", cues}};
+inline std::string note_of(const flags& given, const std::vector<marker>& markers) {
+  nlohmann::json saved{{"markers", markers}};
   for_each_saved_flag(given, [&](const char* name, const auto& value) { saved[name] = value; });
   if (given.rate) {
     saved["--rate"] = *given.rate;
@@ -37,9 +37,10 @@ inline std::string note_of(const flags& given, const std::vector<cue>& cues) {
   return saved.dump();
 }
 
-inline std::vector<cue> saved_cues(const std::string& note) {
+inline std::vector<marker> saved_markers(const std::string& note) {
   const auto saved = nlohmann::json::parse(note, nullptr, false);
-  return saved.contains("cues") ? saved.at("cues").get<std::vector<cue>>() : std::vector<cue>{};
+  return saved.contains("markers") ? saved.at("markers").get<std::vector<marker>>()
+                                   : std::vector<marker>{};
 }
 
 /// What the command line names comes first. A note that another program wrote changes nothing.

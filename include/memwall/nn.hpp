@@ -2,16 +2,12 @@
 
 #include <memwall/core/detail/hide_macros.inl>
 
-#include <memwall/nn/activation.hpp>
 #include <memwall/nn/layers.hpp>
-#include <memwall/nn/load_options.hpp>
 #include <memwall/nn/metrics.hpp>
 #include <memwall/nn/negatives.hpp>
 #include <memwall/nn/network.hpp>
 #include <memwall/nn/network_file.hpp>
 #include <memwall/nn/optimisers.hpp>
-#include <memwall/nn/ranking.hpp>
-#include <memwall/nn/rebuilds.hpp>
 #include <memwall/nn/samples.hpp>
 #include <memwall/nn/training.hpp>
 

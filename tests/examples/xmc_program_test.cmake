@@ -32,10 +32,10 @@ if(CASE STREQUAL xmc_commands)
   expect_number(7 7 labels 1 0)
   expect_number(-99 99 scores 1 39)
 
-  set(recipe --optimiser adam --rate 0.02 --retrieved 2 --frequent 4)
+  set(training --optimiser adam --rate 0.02 --retrieved 2 --frequent 4)
   set(shape --hidden 16,12 --hasher cross-polytope --bfloat16)
-  run(xmc train ${train} ${shape} ${recipe} --epochs 5 --save ${scratch}/whole.model)
-  run(xmc train ${train} ${shape} ${recipe} --epochs 2 --save ${model})
+  run(xmc train ${train} ${shape} ${training} --epochs 5 --save ${scratch}/whole.model)
+  run(xmc train ${train} ${shape} ${training} --epochs 2 --save ${model})
   run(xmc train ${train} --resume ${model} --epochs 3 --save ${model} --threads 2)
   execute_process(COMMAND ${CMAKE_COMMAND} -E compare_files ${model} ${scratch}/whole.model
                   COMMAND_ERROR_IS_FATAL ANY)
@@ -57,6 +57,17 @@ if(CASE STREQUAL xmc_commands)
   expect_number(0.4083 0.4084 psp_at_1)
   expect_number(0.1999 0.2001 p_at_5)
 
+  # Training on most of a set again leaves its frequencies, and so PSP, as they were.
+  foreach(own RANGE 2 9)
+    string(APPEND distinct "3 1:1 ${own}:0.1\n")
+  endforeach()
+  file(WRITE ${scratch}/gaps.txt "${distinct}9 10:1\n9 11:1\n")
+  run(xmc train ${scratch}/gaps.txt --save ${model})
+  file(WRITE ${scratch}/gaps.txt "${distinct}9 11:1\n")
+  run(xmc train ${scratch}/gaps.txt --resume ${model} --save ${model})
+  run(xmc evaluate ${scratch}/new.txt --model ${model} --psp-a 1 --psp-b 1 --json)
+  expect_number(0.4083 0.4084 psp_at_1)
+
   file(WRITE ${scratch}/signed.txt "+1 1:0.8 2:0.1\n-1 1:-0.7 2:0.3\n+1 1:0.5 2:-0.4\n")
   run(xmc train ${scratch}/signed.txt --test ${scratch}/signed.txt --save ${model} --json)
   expect_number(1 1 p_at_1)
@@ -76,6 +87,15 @@ if(CASE STREQUAL xmc_commands)
   file(WRITE ${scratch}/new.txt "__label__été warm sun\n__label__new sun\n")
   run(xmc evaluate ${scratch}/new.txt --model ${model} --json)
   expect_number(0.5 0.5 p_at_1)
+
+  # A resumed network gains words: only those tell these two lines apart.
+  string(REPEAT "__label__été warm beach\n__label__7 seventh door\n" 5 lines)
+  file(WRITE ${scratch}/new.txt "${lines}")
+  run(xmc train ${scratch}/new.txt --resume ${model} --save ${model})
+  run(xmc evaluate ${scratch}/new.txt --model ${model} --json)
+  expect_number(1 1 p_at_1)
+  run(xmc evaluate ${scratch}/text.txt --model ${model} --json)
+  expect_number(0.75 1 p_at_1)
 
   # The first line of progress shows that training has begun.
   file(SHA256 ${model} finished)
@@ -123,6 +143,9 @@ elseif(CASE STREQUAL xmc_refusals)
   expect_refusal(1 "takes id:value pairs" xmc train ${train} --test ${scratch}/text.txt)
   run(xmc train ${scratch}/text.txt --save ${scratch}/text.model)
   expect_refusal(1 "trained on text" xmc predict ${train} --model ${scratch}/text.model)
+  expect_refusal(1 "trained on text" xmc train ${train} --resume ${scratch}/text.model)
+  file(WRITE ${scratch}/text.txt "__label__c 3 pears\n")
+  expect_refusal(1 "such as __label__c" xmc train ${scratch}/text.txt --resume ${scratch}/text.model)
 
   # Another set within the network's ids, a part of its own set, and a set of larger ids.
   foreach(label RANGE 9)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <memwall/hashing.hpp>
 #include <numbers>
@@ -76,19 +77,17 @@ double same_winner(const std::vector<float>& pair, std::size_t window) {
 /// Under a truly random rotation, which is the same as for a random pair at that angle.
 double same_signed_axis(std::size_t axes, double angle) {
   random_engine engine{8};
-  constexpr int trials = 40'000;
+  constexpr int trials = 20'000;
   double hits = 0;
   for (int trial = 0; trial < trials; ++trial) {
-    std::vector<double> first;
-    std::vector<double> second;
+    std::array<std::pair<double, std::size_t>, 2> best{};  // Each vector's size, and signed axis.
     for (std::size_t axis = 0; axis < axes; ++axis) {
       const double x = normal(engine);
       const double y = (x * std::cos(angle)) + (normal(engine) * std::sin(angle));
-      first.insert(first.end(), {x, -x});
-      second.insert(second.end(), {y, -y});
+      best[0] = std::max(best[0], {std::abs(x), (2 * axis) + (x < 0 ? 1 : 0)});
+      best[1] = std::max(best[1], {std::abs(y), (2 * axis) + (y < 0 ? 1 : 0)});
     }
-    const auto best = std::ranges::max_element(first) - first.begin();
-    hits += best == std::ranges::max_element(second) - second.begin() ? 1 : 0;
+    hits += best[0].second == best[1].second ? 1 : 0;
   }
   return hits / trials;
 }
@@ -147,12 +146,13 @@ TEST_CASE("minhash collides as the Jaccard similarity says") {
 
 TEST_CASE("cross-polytope collides as under a truly random rotation") {
   const double angle = GENERATE(0.3, 0.9);
-  const std::size_t dimensions = GENERATE(10U, 200U);
-  const auto pair = pair_at_angle(dimensions, angle);
-  check_collisions(hashing::cross_polytope{1, tables_drawn, 1}, pair,
-                   1 - (angle / std::numbers::pi));
-  check_collisions(hashing::cross_polytope{2, tables_drawn, 16}, pair,
-                   std::pow(same_signed_axis(16, angle), 2), 0.01);
+  const double one_hash = same_signed_axis(16, angle);
+  for (const std::size_t dimensions : {10U, 200U}) {
+    const auto pair = pair_at_angle(dimensions, angle);
+    check_collisions(hashing::cross_polytope{1, tables_drawn, 1}, pair,
+                     1 - (angle / std::numbers::pi));
+    check_collisions(hashing::cross_polytope{2, tables_drawn, 16}, pair, one_hash * one_hash, 0.01);
+  }
 }
 
 TEST_CASE("probes are every bucket once, in order of the score that they lose") {
@@ -210,4 +210,15 @@ TEST_CASE("a hasher refuses bad settings and shapes by name") {
   const std::vector<float> five(5);
   CHECK_THAT(refusal([&] { return codes_of(hashing::simhash{}.draw(6, engine), {five, 5}); }),
              says("vectors is 1 x 5"));
+}
+
+TEST_CASE("learned buckets start at vectors, and move to the means as they iterate", "[options]") {
+  const std::vector<float> points{0, 2, 100, 104};
+  const auto centroids = [&](std::size_t iterations) {
+    random_engine engine{4};
+    const auto learned = hashing::learned_buckets{2, iterations}.learn({points, 1}, 4, engine);
+    return std::set(learned.begin(), learned.end());
+  };
+  CHECK(std::ranges::includes(points, centroids(0)));
+  CHECK(centroids(5) == std::set<float>{1, 102});
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "hashing/itemised_ledger.hpp"
 #include "support/random_data.hpp"
 #include "support/thread_pool.hpp"
 #include "support/widths.hpp"
@@ -165,4 +166,67 @@ TEST_CASE("a product that overflows downwards is refused if its place in the lis
   CHECK(index.scan({queries, 2}, 1).ids == std::vector<std::uint32_t>(rows, 0));
   CHECK_THAT(refusal<memwall::numeric_error>([&] { return index.scan({queries, 2}, 2); }),
              says("is -inf"));
+}
+
+TEST_CASE("an index reports each vector that it reads, without padding", "[ledger]") {
+  using sizes = itemised_ledger::size_and_count;
+  constexpr std::uint64_t rows = 100;
+  constexpr std::uint64_t cols = 20;
+  constexpr std::uint64_t row_bytes = 4 * cols;
+  random_engine engine{3};
+  const auto stored = whole_values(engine, rows * cols);
+  const matrix_view vectors{stored, cols};
+  const itemised_ledger empty{rows * row_bytes};
+
+  itemised_ledger book = empty;
+  const hashing::inner_product_index projected{vectors, {hashing::simhash{3, 2}}, book};
+  CHECK(book.stored_reads == sizes{rows * row_bytes, rows});
+  CHECK(book.stored_writes == sizes{});
+  CHECK(book.operations == rows * 3 * 2 * 2 * cols);
+
+  // It reads all for their lengths and for their codes, and swaps 2 x 24 to the front and back.
+  const hashing::inner_product_index learned{vectors, {hashing::learned_buckets{2}}, book = empty};
+  constexpr std::uint64_t swapped = std::uint64_t{4} * 48;
+  CHECK(book.stored_reads == sizes{((2 * rows) + swapped) * row_bytes, (2 * rows) + swapped});
+  CHECK(book.stored_writes == sizes{swapped * row_bytes, swapped});
+
+  const hashing::inner_product_index index{vectors, {by_coordinate{}}};
+  static_cast<void>(index.scan(vectors.row_range(0, 3), 1, book = empty));
+  CHECK(book.stored_reads == sizes{rows * row_bytes, rows});
+  CHECK(book.operand_bytes == 3 * rows * row_bytes);
+  CHECK(book.operations == 3 * rows * 2 * cols);
+
+  // 17 x 2 tiles of 6 x 16, each of which loads its 22 rows of operands.
+  static_cast<void>(index.scan(vectors.row_range(0, 20), 1, book = empty, thread_pool{2}));
+  CHECK(book.stored_reads == sizes{rows * row_bytes, rows});
+  CHECK(book.operand_bytes == row_bytes * 17 * 2 * 22);
+  CHECK(book.operations == 20 * rows * 2 * cols);
+
+  std::uint64_t candidates = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    candidates += vectors(row, 0) == vectors(0, 0) ? 1U : 0U;
+  }
+  static_cast<void>(index.search(vectors.row_range(0, 1), 1, {}, book = empty));
+  CHECK(book.stored_reads == sizes{candidates * row_bytes, candidates});
+}
+
+TEST_CASE("an index heeds its seed, and what a full bucket keeps", "[options]") {
+  random_engine engine{4};
+  const auto stored = random_values<float>(engine, std::size_t{200} * 8);
+  const auto found = [&](const hashing::index_options& settings) {
+    return hashing::inner_product_index{{stored, 8}, settings}
+        .search({stored, 8}, 3, {.probes = 1})
+        .ids;
+  };
+  for (const hashing::any_hasher& family : {hashing::any_hasher{}, {hashing::simhash{6, 1}}}) {
+    CHECK(found({.hasher = family, .seed = 1}) == found({.hasher = family, .seed = 1}));
+    CHECK(found({.hasher = family, .seed = 1}) != found({.hasher = family, .seed = 2}));
+  }
+  CHECK(found({}) == found({hashing::learned_buckets{}}));
+
+  const std::vector<float> equal(50, 1);
+  const hashing::inner_product_index index{{equal, 1},
+                                           {by_coordinate{}, 2, hashing::overflow::fifo}};
+  CHECK(index.search({equal.data(), 1, 1}, 3).ids ==
+        std::vector<std::uint32_t>{48, 49, hashing::none});
 }

@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <memwall/nn/detail/train/training_record.hpp>
 #include <set>
 #include <span>
 #include <vector>
@@ -124,4 +125,82 @@ TEST_CASE("a prediction names only what has been a label, in the order of the lo
   net.set_weights(1, output);
   CHECK(net.predict(set.features, 20).top == 13);
   CHECK(net.predict(set.features).labels[0] == 399);
+}
+
+TEST_CASE("samples that an earlier set had are not counted again") {
+  const toy_set set{3000, GENERATE(20U, 2000U)};  // With many duplicates, and with few.
+  nn::network net = set.network({nn::sparse_input{2}, nn::lsh{}});
+  const nn::train_options cheaply{.epochs = 1, .negatives = {nn::batch_labels{}}};
+  train_rows(net, set, 1000, 1000, cheaply);
+  train_rows(net, set, 1200, 30, cheaply);
+  CHECK(net.frequencies().samples == 1000);
+  train_rows(net, set, 0, 2000, cheaply);
+  train_rows(net, set, 0, 3000, cheaply);
+  train_rows(net, set, 1, 2999, cheaply);
+  CHECK(net.frequencies().samples == 3000);
+  CHECK(net.frequencies().counts == counts_in(set));
+}
+
+TEST_CASE("sets that half overlap add up to their union, and disjoint chunks to their sum") {
+  const nn::train_options cheaply{.epochs = 1, .negatives = {nn::batch_labels{}}};
+  const toy_set set{3000, 5000};
+  nn::network net = set.network({nn::sparse_input{2}, nn::lsh{}});
+  train_rows(net, set, 0, 2000, cheaply);
+  train_rows(net, set, 1000, 2000, cheaply);
+  CHECK(net.frequencies().counts == counts_in(set));
+
+  for (const std::uint32_t labels : {3U, 10U, 30U, 100U, 300U}) {  // Ever fewer duplicates.
+    const toy_set alike{1000, labels};
+    net = alike.network({nn::sparse_input{2}, nn::lsh{}});
+    for (std::size_t first = 0; first < 1000; first += 100) {
+      train_rows(net, alike, first, 100, cheaply);
+    }
+    CHECK(net.frequencies().counts == counts_in(alike));
+  }
+}
+
+TEST_CASE("a full sketch estimates the share of repeats, and is right about none and all") {
+  nn::detail::sample_sketch sketch{.capacity = 1000};
+  const auto repeats_in = [&](std::uint32_t first, std::uint32_t end) {
+    std::vector<nn::detail::hashed_sample> set;
+    for (std::uint32_t id = first; id < end; ++id) {
+      set.push_back({memwall::random_engine{id}(), id});
+    }
+    sketch.mark_repeats(set);
+    sketch.add(set);
+    return static_cast<double>(
+        std::ranges::count(set, true, &nn::detail::hashed_sample::is_repeat));
+  };
+  CHECK(repeats_in(0, 4000) == 0);
+  CHECK(repeats_in(4000, 8000) == 0);
+  CHECK(repeats_in(2000, 6000) == 4000);
+  CHECK_THAT(repeats_in(5000, 13'000), WithinRel(3000.0, 0.12));  // 3 standard errors.
+  CHECK(repeats_in(0, 13'000) == 13'000);
+  CHECK(sketch.hashes.size() == 1000);
+}
+
+TEST_CASE("a network gains words, and keeps all that it has learned") {
+  toy_set set{60, 2};
+  set.options.names.words = {"a", "b", "c", "d"};
+  set.options.bfloat16 = GENERATE(false, true);
+  nn::network net = set.network({nn::sparse_input{5}, nn::lsh{}});
+  const nn::train_options adam{.optimiser = nn::lazy_adam{0.1}};
+  train_rows(net, set, 0, 60, adam);
+  nn::network grown = net;
+  grown.add_words({"e", "f"});
+  CHECK(grown.names().words.at(5) == "f");
+  std::vector<float> expected = net.weights(0).values;
+  expected.insert(expected.end() - 5, 10, 0);
+  CHECK(grown.weights(0).values == expected);
+  if (!set.options.bfloat16) {  // Which rounds by the row's number.
+    CHECK(train_rows(grown, set, 0, 60, adam).losses == train_rows(net, set, 0, 60, adam).losses);
+  }
+
+  for (std::size_t row = 0; row < 60; ++row) {
+    set.features[row] = {{4 + set.labels[row][0], 1}};
+  }
+  train_rows(grown, set, 0, 60, adam);
+  CHECK(set.precision(grown) == 1);
+  CHECK_THAT(refusal([] { nn::network{{.features = 1, .labels = 1}}.add_words({"a"}); }),
+             says("must have words"));
 }

@@ -90,19 +90,6 @@ struct plain_network {
   std::vector<matrix> gradients;
 };
 
-/// Sends everything to one bucket, so that a search of the tables finds every neuron.
-struct one_bucket {
-  [[nodiscard]] static one_bucket draw(std::size_t /*dimensions*/, random_engine& /*engine*/) {
-    return {};
-  }
-  [[nodiscard]] static std::size_t tables() { return 1; }
-  [[nodiscard]] static std::size_t buckets() { return 1; }
-  static void hash(memwall::matrix_view<const float> /*vectors*/,
-                   memwall::matrix_view<std::uint32_t> codes) {
-    std::fill_n(codes.data(), codes.rows(), 0);
-  }
-};
-
 }  // namespace
 
 TEST_CASE("any layers with every neuron active equal Eigen's dense ones") {

@@ -23,7 +23,9 @@ nn::network reloaded(const nn::network& net, const std::vector<hashing::any_hash
 }
 
 std::string bytes_in(const std::filesystem::path& path) {
-  return memwall::detail::read_small_file("test", path, 1U << 20);
+  std::ostringstream bytes;
+  bytes << std::ifstream{path, std::ios::binary}.rdbuf();
+  return bytes.str();
 }
 
 struct renamed_simhash : hashing::simhash {};
@@ -114,12 +116,12 @@ TEST_CASE("a file of version 1 opens whole, and its hash functions are drawn the
   save_network(net, network_path);
   const std::string before = bytes_in(network_path);
   const std::string old = bytes_in(fixture(1));
-  // Version 2 adds 48 bytes and one for each label to the middle of the file, and changes no other.
+  // Version 2 adds 64 bytes and one for each label to the middle of the file, and changes no other.
   const auto content = [](const std::string& file) { return file.substr(36, file.size() - 40); };
   std::string shortened = content(before);
   const std::string kept = content(old);
   const auto added = std::ranges::mismatch(shortened, kept).in1 - shortened.begin();
-  CHECK(shortened.erase(static_cast<std::size_t>(added), 48 + 6) == kept);
+  CHECK(shortened.erase(static_cast<std::size_t>(added), 64 + 6) == kept);
   for (std::size_t layer = 1; layer < 6; ++layer) {
     net.set_weights(layer, net.weights(layer));  // Which hashes it again.
   }
@@ -159,7 +161,7 @@ TEST_CASE("a file of version 2 opens whole, with its names and its sets") {
   save_network(net, network_path);
   CHECK(bytes_in(network_path) == bytes_in(fixture(2)));
   net.train(set.feature_rows(), set.label_rows());
-  CHECK(net.frequencies().counts == std::vector<std::uint32_t>{2, 1});
+  CHECK(net.frequencies().counts == std::vector<std::uint32_t>{1, 1});
   CHECK_THAT(refusal([&] { return nn::network{{.features = 4, .labels = 3, .names = set.names}}; }),
              says("names has 4 words and 2 labels"));
 }

@@ -1,7 +1,7 @@
 #include <cmath>
-#include <memwall/hashing/detail/vector_rows.hpp>
+#include <memwall/hashing/detail/index/vector_rows.hpp>
 #include <memwall/nn/optimisers.hpp>
-#include <memwall/nn/rebuilds.hpp>
+#include <memwall/nn/training.hpp>
 #include <vector>
 
 #include "support/random_data.hpp"
@@ -62,16 +62,16 @@ TEST_CASE("each optimiser follows its textbook formula") {
 }
 
 TEST_CASE("bfloat16 rounds to a neighbour, without bias") {
-  const memwall::hashing::detail::worker on{each_width()};
-  memwall::hashing::detail::vector_rows rows{1, 32, {.is_bfloat16 = true}};
+  memwall::hashing::detail::vector_rows rows{1, 32, true};
+  rows.set = each_width();
   memwall::random_engine engine{1};
   const auto values = random_values<float>(engine, 32, -2, -1);
   std::vector<float> read(32);
   std::vector<double> means(32);
   float worst = 0;
   for (std::uint64_t seed = 0; seed < 2000; ++seed) {
-    rows.write(on, 0, values.data(), seed);
-    rows.read(on, 0, read.data());
+    rows.write(0, values.data(), seed);
+    rows.read(0, read.data());
     for (std::size_t at = 0; at < 32; ++at) {
       worst = std::max(worst, std::abs(read[at] - values[at]));
       means[at] += static_cast<double>(read[at]) / 2000;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memwall/nn.hpp>
 #include <utility>
@@ -43,6 +44,20 @@ struct toy_set {
   memwall::nn::network_options options;
   std::vector<std::vector<std::pair<std::uint32_t, float>>> features;
   std::vector<std::vector<std::uint32_t>> labels;
+};
+
+/// Sends everything to one bucket, so that a search of the tables finds every neuron.
+struct one_bucket {
+  [[nodiscard]] static one_bucket draw(std::size_t /*dimensions*/,
+                                       memwall::random_engine& /*engine*/) {
+    return {};
+  }
+  [[nodiscard]] static std::size_t tables() { return 1; }
+  [[nodiscard]] static std::size_t buckets() { return 1; }
+  static void hash(memwall::matrix_view<const float> /*vectors*/,
+                   memwall::matrix_view<std::uint32_t> codes) {
+    std::fill_n(codes.data(), codes.rows(), 0);
+  }
 };
 
 inline std::vector<std::vector<float>> all_weights(const memwall::nn::network& net) {

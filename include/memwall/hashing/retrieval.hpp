@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memwall/core/error.hpp>
-#include <memwall/hashing/detail/id_slots.hpp>
+#include <memwall/hashing/detail/index/id_slots.hpp>
 #include <memwall/hashing/tables.hpp>
 #include <span>
 #include <vector>
@@ -28,12 +27,19 @@ struct retrieval {
   friend bool operator==(const retrieval&, const retrieval&) = default;
 };
 
+/// `top` rows for each query, best first, and ties to the lower. A query that met fewer has `none`
+/// for the rest, with the lowest float as their score.
+struct neighbours {
+  std::size_t top = 1;
+  std::vector<std::uint32_t> ids{};
+  std::vector<float> scores{};  ///< The inner products, computed in full.
+};
+
 namespace detail {
 
 inline void check(const retrieval& how) {
-  memwall::detail::require_within("hashing::retrieval: count", how.count,
-                                  how.by == strategy::all ? 0 : 1, none);
-  memwall::detail::require_within("hashing::retrieval: probes", how.probes, 0, 4096);
+  require_within("hashing::retrieval: count", how.count, how.by == strategy::all ? 0 : 1, none);
+  require_within("hashing::retrieval: probes", how.probes, 0, 4096);
 }
 
 }  // namespace detail
@@ -55,7 +61,8 @@ class retriever {
     if (how.by != strategy::top_k || met_.size() <= how.count) {
       return met_.ids();
     }
-    histogram_.assign(std::ranges::max(collisions_) + std::size_t{1}, 0);
+    histogram_.assign(*std::max_element(collisions_.begin(), collisions_.end()) + std::size_t{1},
+                      0);
     for (const std::uint32_t times : collisions_) {
       ++histogram_[times];
     }
@@ -71,8 +78,8 @@ class retriever {
   void list_buckets(const tables& held, std::span<const std::uint32_t> codes) {
     const std::size_t count = held.options().tables;
     if (codes.empty() || codes.size() % count != 0) {
-      memwall::detail::fail("hashing::retriever: the query has ", codes.size(),
-                            " codes; it must have a multiple of the tables, ", count);
+      detail::fail("hashing::retriever: the query has ", codes.size(),
+                   " codes; it must have a multiple of the tables, ", count);
     }
     const std::size_t start = memwall::detail::splitmix64(codes[0]) % count;
     buckets_.clear();

@@ -4,8 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memwall/core/distributions.hpp>
-#include <memwall/core/error.hpp>
-#include <memwall/core/matrix_view.hpp>
 #include <memwall/core/units.hpp>
 #include <memwall/hashing/hasher.hpp>
 #include <span>
@@ -27,6 +25,14 @@ struct table_options {
   std::uint64_t seed = 0;  ///< Of the reservoirs.
 };
 
+/// The tables of an index, whose hasher decides their number and their buckets.
+struct index_options {
+  any_hasher hasher{};       ///< `learned_buckets{}` unless you give one.
+  std::size_t capacity = 0;  ///< Vectors in a bucket. 0 sets no limit.
+  overflow when_full = overflow::reservoir;
+  std::uint64_t seed = 0;
+};
+
 /// Hash tables of ids. All the buckets lie in one array, and take only the room that they need.
 class tables {
  public:
@@ -44,13 +50,13 @@ class tables {
   /// The ids in one bucket, until the tables next change.
   [[nodiscard]] std::span<const std::uint32_t> bucket(std::size_t table, std::size_t code) const {
     const header& found = headers_[index_of(table, code)];
-    return std::span{ids_}.subspan(found.start, found.size);
+    return {ids_.data() + found.start, found.size};
   }
 
   /// Puts `id` in bucket `codes[t]` of each table t.
   void insert(std::uint32_t id, std::span<const std::uint32_t> codes) {
     check({codes.data(), 1, codes.size(), codes.size()});
-    memwall::detail::require_within("hashing::tables::insert: id", id, 0, none - 1);
+    detail::require_within("hashing::tables::insert: id", id, 0, none - 1);
     for (std::size_t table = 0; table < codes.size(); ++table) {
       add(headers_[index_of(table, codes[table])], id);
     }
@@ -59,8 +65,8 @@ class tables {
   /// As if new tables were given id i with row i of `codes`, for each row in turn.
   void assign(matrix_view<const std::uint32_t> codes) {
     check(codes);
-    memwall::detail::require_within("hashing::tables::assign: rows", codes.rows(), 0, none);
-    std::ranges::fill(headers_, header{});
+    detail::require_within("hashing::tables::assign: rows", codes.rows(), 0, none);
+    std::fill_n(headers_.data(), headers_.size(), header{});
     engine_ = random_engine{settings_.seed};
     const auto for_each_entry = [&](const auto& visit) {
       for (std::uint32_t id = 0; id < codes.rows(); ++id) {
@@ -89,7 +95,7 @@ class tables {
   };
 
   static table_options checked(const table_options& settings) {
-    using memwall::detail::require_within;
+    using detail::require_within;
     require_within("hashing::tables: tables", settings.tables, 1, 1024);
     require_within("hashing::tables: buckets", settings.buckets, 1,
                    (std::size_t{1} << 28) / settings.tables);
@@ -103,16 +109,16 @@ class tables {
 
   [[nodiscard]] std::size_t index_of(std::size_t table, std::size_t code) const {
     if (table >= settings_.tables || code >= settings_.buckets) {
-      memwall::detail::fail("hashing::tables: there is no bucket ", code, " in table ", table,
-                            "; there are ", settings_.buckets, " in each of ", settings_.tables);
+      detail::fail("hashing::tables: there is no bucket ", code, " in table ", table,
+                   "; there are ", settings_.buckets, " in each of ", settings_.tables);
     }
     return (table * settings_.buckets) + code;
   }
 
   void check(matrix_view<const std::uint32_t> codes) const {
     if (codes.cols() != settings_.tables) {
-      memwall::detail::fail("hashing::tables: an id has ", codes.cols(),
-                            " codes; it must have one for each table, ", settings_.tables);
+      detail::fail("hashing::tables: an id has ", codes.cols(),
+                   " codes; it must have one for each table, ", settings_.tables);
     }
     for (std::size_t row = 0; row < codes.rows(); ++row) {
       for (std::size_t table = 0; table < codes.cols(); ++table) {

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
-#include <memwall/hardware/run_argument.hpp>
 #include <memwall/mpi/communicator.hpp>
-#include <memwall/mpi/detail/sample_digest.hpp>
-#include <memwall/mpi/detail/sharded_file.hpp>
+#include <memwall/mpi/detail/sharded_passes.hpp>
 #include <memwall/mpi/detail/sharded_training.hpp>
-#include <memwall/nn/network.hpp>
+#include <memwall/nn/detail/predict/predictor.hpp>
+#include <memwall/nn/detail/train/trainer.hpp>
 #include <memwall/nn/network_file.hpp>
 #include <utility>
 #include <vector>
@@ -32,56 +30,59 @@ class network {
  public:
   network(const nn::network_options& settings, communicator<Local> world)
       : world_{std::move(world)}, part_{together("mpi::network", [&](auto& ranks) {
-          return detail::build(ranks, settings);
+          return detail::checked(ranks, nn::detail::build(settings, detail::shard_of(ranks)));
         })} {}
 
   /// Not for users.
-  network(detail::sharded_model loaded, communicator<Local> world)
+  network(nn::detail::model loaded, communicator<Local> world)
       : world_{std::move(world)}, part_{std::move(loaded)} {}
 
-  [[nodiscard]] std::size_t features() const noexcept { return part_.own.features(); }
+  [[nodiscard]] std::size_t features() const noexcept { return part_.features(); }
   [[nodiscard]] std::size_t labels() const noexcept { return part_.labels; }
   /// How many of them this rank holds: those that leave its number, divided by the ranks.
-  [[nodiscard]] std::size_t own_labels() const noexcept { return part_.own.labels(); }
-  [[nodiscard]] std::uint64_t epochs() const noexcept { return part_.own.at.epochs; }
+  [[nodiscard]] std::size_t own_labels() const noexcept { return part_.layers.back().shape.width; }
+  [[nodiscard]] std::uint64_t epochs() const noexcept { return part_.at.epochs; }
   [[nodiscard]] const nn::label_frequencies& frequencies() const noexcept {
-    return part_.own.record.frequencies;
+    return part_.record.frequencies;
   }
-  [[nodiscard]] const io::vocabulary& names() const noexcept { return part_.own.names; }
+  [[nodiscard]] const io::vocabulary& names() const noexcept { return part_.names; }
   /// On this rank.
-  [[nodiscard]] nn::memory_use memory() const noexcept { return nn::detail::memory_of(part_.own); }
+  [[nodiscard]] nn::memory_use memory() const noexcept { return part_.memory(); }
 
   /// Every rank gives all the samples, and gets the same result but for `rehashed`, its own.
   template <nn::feature_rows Features, nn::label_rows Labels, detail::network_argument... Optional>
   nn::train_result train(const Features& samples, const Labels& targets,
                          const nn::train_options& settings = {}, Optional&&... optional) {
-    namespace nnd = nn::detail;
+    bool has_begun = false;  // In training, a rank keeps only its own rows of features current.
     const auto train_on = [&](detail::exchange& ranks) {
-      nnd::check(settings, part_.own);
-      nnd::check_features(samples, features());
-      nnd::check_labels(targets, nnd::row_count(samples), labels());
-      ranks.require_same_numbers("samples, in the same order,", detail::digest_of_features(samples),
-                                 detail::digest_of_labels(targets));
+      const auto source = nn::detail::checked_samples(samples, features(), targets, labels());
+      ranks.require_same_numbers("samples, in the same order,", detail::digest_of(source.features),
+                                 detail::digest_of(source.labels));
+      detail::require_same_options(ranks, nn::detail::checked(settings, part_));
+      // The layers that run on all ranks stay equal only if all round alike.
+      const auto sets = ranks.gather(std::vector{memwall::detail::isa_in(optional...)});
       const auto watcher = detail::agreeing(ranks, memwall::detail::observer_in(optional...));
-      const auto set = detail::common_instruction_set(ranks, memwall::detail::isa_in(optional...));
-      auto run = nnd::context::from(world_, watcher, set);
-      nn::train_result result = detail::train(
-          ranks, part_, run, settings,
-          {nnd::feature_reader(samples, part_.own, false), nnd::label_reader(targets)},
-          nnd::row_count(samples));
-      detail::share_first_layer(ranks, part_);
-      report(run, ranks, optional...);
+      const context run{ranks.caller(), world_, memwall::detail::ledger_in(optional...), watcher,
+                        *std::min_element(sets.begin(), sets.end())};
+      detail::sharded_passes passes{ranks, part_, source, run};
+      nn::detail::trainer training{part_, source, settings, run, &passes};
+      has_begun = !ranks.any(settings.epochs == 0);  // No rank changes unless all can.
+      nn::train_result result = std::move(training).train();
+      if (std::exchange(has_begun, false)) {
+        detail::share_first_layer(ranks, part_);
+      }
+      passes.report();
+      ranks.report(run);
       return result;
     };
-    try {
-      return together("mpi::network::train", train_on);
-    } catch (const detail::known_to_all&) {
-      // A rank that failed before this call is not here to share, but then nothing has changed.
-      if (part_.is_first_layer_apart) {
-        together("mpi::network::train", [&](auto& ranks) { share_first_layer(ranks, part_); });
-      }
-      throw;
-    }
+    return memwall::detail::on_error<detail::known_to_all>(
+        [&] { return together("mpi::network::train", train_on); },
+        [&](const detail::known_to_all& /*error*/) {
+          // A rank that failed before this call is not here to share, but then nothing has changed.
+          if (has_begun) {
+            together("mpi::network::train", [&](auto& ranks) { share_first_layer(ranks, part_); });
+          }
+        });
   }
 
   /// As `nn::network::predict`. Every rank gets the whole ranking.
@@ -101,18 +102,14 @@ class network {
   template <ledger... Optional>
   void rebuild_tables(Optional&&... optional) {
     together("mpi::network::rebuild_tables", [&](const detail::exchange& ranks) {
-      auto run = nn::detail::context::from(world_);
-      nn::detail::rebuild_tables(part_.own, run);
-      report(run, ranks, optional...);
+      rebuild_output_tables(part_, context{ranks.caller(), world_, optional...});
     });
   }
 
-  void drop_optimiser_state() noexcept { part_.own.drop_optimiser_state(); }
+  void drop_optimiser_state() noexcept { part_.drop_optimiser_state(); }
 
-  friend const detail::sharded_model& detail_model_of(const network& whole) noexcept {
-    return whole.part_;
-  }
-  friend MPI_Comm detail_handle_of(const network& whole) noexcept { return whole.world_.handle(); }
+  [[nodiscard]] const nn::detail::model& detail_model() const noexcept { return part_; }
+  [[nodiscard]] MPI_Comm detail_handle() const noexcept { return world_.handle(); }
 
  private:
   template <class Work>
@@ -121,55 +118,43 @@ class network {
     return ranks.together([&] { return work(ranks); });
   }
 
-  void report(const nn::detail::context& run, const detail::exchange& ranks,
-              auto&... optional) const {
-    auto& book = memwall::detail::ledger_in(optional...);
-    run.report(book, (memory().parameters + memory().optimiser).count());
-    ranks.report(book);
-  }
-
   /// `how` is null for an exact scan.
   template <class Features, class... Optional>
   nn::ranking rank(const Features& samples, std::size_t top, const hashing::retrieval* how,
                    Optional&... optional) const {
     return together("mpi::network::predict", [&](detail::exchange& ranks) {
-      namespace nnd = nn::detail;
-      nnd::require_within("mpi::network::predict: top", top, 1, labels());
-      nnd::check_features(samples, ~std::uint64_t{0});
-      const std::size_t rows = nnd::row_count(samples);
-      ranks.require_same_numbers("samples and top", detail::digest_of_features(samples), top);
-      const auto set = memwall::detail::isa_in(optional...);
-      auto run = nnd::context::from(world_, memwall::detail::observer_in(optional...), set);
-      const std::size_t known = part_.own.record.known_labels_up_to(top);
-      const nn::ranking own =
-          nnd::rank(part_.own, run, {nnd::feature_reader(samples, part_.own, true)}, rows,
-                    nnd::request_for(part_.own, std::min(known, own_labels()), how),
-                    detail::dealing{ranks}.own_part(part_.own.record.knows_label));
-      nn::ranking best = detail::best_of_all(ranks, own, known);
-      best.is_exhaustive = known < top;
-      report(run, ranks, optional...);
+      const auto rows = nn::detail::checked_rows(samples, UINT64_MAX);
+      ranks.require_same_numbers("samples and top", detail::digest_of(rows), top);
+      const context run{ranks.caller(), world_, optional...};
+      const nn::ranking own = nn::detail::predict(part_, {rows}, top, how, run);
+      nn::ranking best = detail::best_of_all(ranks, own, part_.record.known_labels_up_to(top));
+      ranks.report(run);
       return best;
     });
   }
 
   communicator<Local> world_;
-  detail::sharded_model part_;
+  nn::detail::model part_;
 };
 
 /// Rank 0 writes the file of an `nn::network`, less the output layer's tables.
 template <class Local>
-void save_network(const network<Local>& saved, const std::filesystem::path& path) {
-  detail::exchange ranks{detail_handle_of(saved), "mpi::save_network"};
-  ranks.together([&] { detail::save(ranks, detail_model_of(saved), path); });
+void save_network(const network<Local>& saved, const file_path& path) {
+  detail::exchange ranks{saved.detail_handle(), "mpi::save_network"};
+  ranks.together([&] { detail::save(ranks, saved.detail_model(), path); });
 }
 
 /// Any saved network, of which each rank reads the file and keeps its share. Call `rebuild_tables`
 /// before `predict_by_tables`.
 template <class Local>
-network<Local> load_network(const std::filesystem::path& path, const communicator<Local>& world,
+network<Local> load_network(const file_path& path, const communicator<Local>& world,
                             const nn::load_options& given = {}) {
   detail::exchange ranks{world.handle(), "mpi::load_network"};
-  return {ranks.together([&] { return detail::load(ranks, path, given); }), world};
+  const auto load = [&] {
+    nn::detail::archive_reader in{ranks.caller(), path, nn::detail::network_format};
+    return detail::checked(ranks, nn::detail::get_model(in, given, detail::shard_of(ranks)));
+  };
+  return {ranks.together(load), world};
 }
 
 }  // namespace memwall::mpi

@@ -2,15 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memwall/hashing/any_hasher.hpp>
-#include <memwall/hashing/learned_buckets.hpp>
-#include <memwall/hashing/retrieval.hpp>
 #include <memwall/io/vocabulary.hpp>
-#include <memwall/nn/activation.hpp>
 #include <memwall/nn/detail/layer_shape.hpp>
 #include <vector>
 
 namespace memwall::nn {
+
+enum class activation : std::uint8_t { linear, relu };
 
 /// Has a row of weights for each input, and touches only those of the inputs that are not zero.
 struct sparse_input {
@@ -29,33 +27,46 @@ struct dense {
 struct lsh {
   std::size_t width = 0;
   activation then = activation::relu;
-  hashing::any_hasher hasher = hashing::learned_buckets{};
-  std::size_t active = 0;  ///< 0 takes a sixteenth. The whole width bypasses the tables.
+  hashing::any_hasher hasher{};  ///< `hashing::learned_buckets{}` unless you give one.
+  std::size_t active = 0;        ///< 0 takes a sixteenth. The whole width bypasses the tables.
   hashing::retrieval retrieval{};
   std::size_t capacity = 0;  ///< Neurons in a bucket. 0 sets no limit.
   hashing::overflow when_full = hashing::overflow::reservoir;
 };
 
-/// A copy of any of the three, which converts to it.
+/// A copy of any of the three, which converts to it. A program compiles only the kinds that it
+/// names.
 class any_layer {
  public:
   any_layer(const sparse_input& given)
-      : shape_{detail::layer_kind::sparse_input, given.width, given.then} {}
-  any_layer(const dense& given) : shape_{detail::layer_kind::dense, given.width, given.then} {}
+      : shape_{detail::layer_kind::sparse_input, given.width, given.then == activation::relu} {}
+  template <class...>
+  any_layer(const dense& given)
+      : shape_{detail::layer_kind::dense, given.width, given.then == activation::relu,
+               &detail::dense_calls()} {}
+  template <class...>
   any_layer(const lsh& given)
-      : shape_{detail::layer_kind::lsh,
-               given.width,
-               given.then,
-               0,
-               given.active,
-               given.retrieval,
-               hashing::detail::index_settings{given.hasher, given.capacity, given.when_full}} {}
+      : shape_{detail::layer_kind::lsh, given.width, given.then == activation::relu,
+               &detail::lsh_calls()} {
+    shape_.active = given.active;
+    shape_.how = given.retrieval;
+    shape_.tables = {given.hasher, given.capacity, given.when_full};
+  }
 
   friend const detail::layer_shape& detail_erased(const any_layer& layer) noexcept {
     return layer.shape_;
   }
 
  private:
+  friend struct network_options;
+
+  /// `lsh{}` as the last layer. Its tables are compiled only by a call that uses them.
+  static any_layer usual_output() {
+    any_layer layer{sparse_input{0, activation::relu}};
+    layer.shape_.kind = detail::layer_kind::lsh;
+    return layer;
+  }
+
   detail::layer_shape shape_;
 };
 
@@ -64,7 +75,7 @@ struct network_options {
   std::size_t labels = 0;    ///< Label ids are below this. From 1 to 2^32 - 2.
   /// From 1 to 64. The last is the softmax: it is `dense` or `lsh`, its width is 0 or `labels`, and
   /// `train_options::negatives` picks its active neurons. The others are from 1 to 2^24 wide.
-  std::vector<any_layer> layers{sparse_input{}, lsh{}};
+  std::vector<any_layer> layers{sparse_input{}, any_layer::usual_output()};
   std::uint64_t seed = 0;  ///< Of the first weights, the hash functions and all sampling.
   bool unit_rows = true;   ///< Scales each sample's features to unit length.
   bool bfloat16 = false;   ///< Stores the weights in half the room. Arithmetic stays in float.
@@ -73,3 +84,8 @@ struct network_options {
 };
 
 }  // namespace memwall::nn
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/nn/detail/layers/dense.ipp>
+#include <memwall/nn/detail/layers/lsh.ipp>
+#endif

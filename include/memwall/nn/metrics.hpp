@@ -1,23 +1,36 @@
 #pragma once
 
-// Measures of a ranking, from 0 to 1, as the Extreme Classification Repository defines them. A
-// sample with no label counts as a miss.
+// What a network reports, and measures of a ranking. Those are from 0 to 1, as the Extreme
+// Classification Repository defines them. A sample with no label counts as a miss.
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memwall/core/error.hpp>
-#include <memwall/nn/ranking.hpp>
+#include <memwall/core/units.hpp>
 #include <memwall/nn/samples.hpp>
-#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace memwall::nn {
+
+/// The best labels of each sample: `top` to a row, best first, ties to the lower id.
+struct ranking {
+  std::size_t top = 1;
+  std::vector<std::uint32_t> labels{};
+  std::vector<float> scores{};  ///< The logits of `labels`.
+  /// Whether `top` was cut to the labels that the network knows. Any later rank is then a miss.
+  bool is_exhaustive = false;
+};
+
+struct memory_use {
+  bytes parameters{};
+  bytes optimiser{};
+  bytes tables{};
+};
 
 /// How many training samples have each label.
 struct label_frequencies {
@@ -55,10 +68,9 @@ double for_each_ranked(const std::string& caller, std::size_t k, const ranking& 
       }
       truth.push_back(static_cast<std::uint64_t>(label));
     }
-    std::ranges::sort(truth);
-    truth.erase(std::ranges::unique(truth).begin(), truth.end());
-    visit(std::span{predicted.labels}.subspan(row * predicted.top, std::min(k, predicted.top)),
-          truth);
+    std::sort(truth.begin(), truth.end());
+    truth.erase(std::unique(truth.begin(), truth.end()), truth.end());
+    visit(std::span{&predicted.labels[row * predicted.top], std::min(k, predicted.top)}, truth);
   }
   return static_cast<double>(rows);
 }
@@ -71,7 +83,7 @@ double precision_at(std::size_t k, const ranking& predicted, const Labels& label
   double hits = 0;
   const auto count = [&](auto guesses, const auto& truth) {
     for (const std::uint64_t guess : guesses) {
-      hits += std::ranges::binary_search(truth, guess) ? 1 : 0;
+      hits += std::binary_search(truth.begin(), truth.end(), guess) ? 1 : 0;
     }
   };
   const double rows = detail::for_each_ranked("nn::precision_at", k, predicted, labels, count);
@@ -87,8 +99,8 @@ double ndcg_at(std::size_t k, const ranking& predicted, const Labels& labels) {
     double most = 0;
     for (std::size_t rank = 0; rank < std::min(k, std::max(guesses.size(), truth.size())); ++rank) {
       const double worth = 1 / std::log2(static_cast<double>(rank + 2));
-      const bool is_hit =
-          rank < guesses.size() && std::ranges::binary_search(truth, std::uint64_t{guesses[rank]});
+      const bool is_hit = rank < guesses.size() && std::binary_search(truth.begin(), truth.end(),
+                                                                      std::uint64_t{guesses[rank]});
       gain += is_hit ? worth : 0;
       most += rank < truth.size() ? worth : 0;
     }
@@ -117,13 +129,14 @@ double propensity_precision_at(std::size_t k, const ranking& predicted, const La
   std::vector<double> worths;
   detail::for_each_ranked(caller, k, predicted, labels, [&](auto guesses, const auto& truth) {
     for (const std::uint64_t guess : guesses) {
-      gain += std::ranges::binary_search(truth, guess) ? worth(guess) : 0;
+      gain += std::binary_search(truth.begin(), truth.end(), guess) ? worth(guess) : 0;
     }
     worths.resize(truth.size());
-    std::ranges::transform(truth, worths.begin(), worth);
-    std::ranges::sort(worths, std::greater{});
-    worths.resize(std::min(k, worths.size()));
-    most = std::accumulate(worths.begin(), worths.end(), most);
+    std::transform(truth.begin(), truth.end(), worths.begin(), worth);
+    std::sort(worths.begin(), worths.end());
+    for (std::size_t rank = 1; rank <= std::min(k, worths.size()); ++rank) {
+      most += worths[worths.size() - rank];
+    }
   });
   return most == 0 ? 0 : gain / most;
 }

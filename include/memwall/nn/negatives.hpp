@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memwall/hashing/retrieval.hpp>
+#include <memwall/nn/detail/layer_shape.hpp>
 
 namespace memwall::nn {
 
@@ -72,6 +72,7 @@ struct erased_negatives {
   sharing shared_by = sharing::group;
   hashing::retrieval how{};
   std::function<double(std::uint32_t, std::uint64_t)> weight{};
+  const layer_calls* lsh = nullptr;
 };
 
 }  // namespace detail
@@ -81,8 +82,11 @@ class any_negatives {
  public:
   any_negatives(batch_labels /*policy*/) : held_{detail::negatives_kind::batch_labels} {}
   any_negatives(all_labels /*policy*/) : held_{detail::negatives_kind::all_labels} {}
+  template <class...>
   any_negatives(const lsh_negatives& policy)
-      : held_{detail::negatives_kind::lsh, policy.count, policy.shared_by, policy.retrieval} {}
+      : held_{detail::negatives_kind::lsh, policy.count, policy.shared_by, policy.retrieval} {
+    held_.lsh = &detail::lsh_calls();
+  }
 
   template <negative_sampler Sampler>
   any_negatives(const Sampler& sampler)
@@ -102,3 +106,7 @@ class any_negatives {
 };
 
 }  // namespace memwall::nn
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/nn/detail/layers/lsh.ipp>
+#endif

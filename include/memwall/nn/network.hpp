@@ -2,18 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
-#include <memwall/hardware/run_argument.hpp>
-#include <memwall/nn/detail/building.hpp>
-#include <memwall/nn/detail/predictor.hpp>
-#include <memwall/nn/detail/trainer.hpp>
+#include <memory>
+#include <memwall/hardware/context.hpp>
+#include <memwall/hashing/families.hpp>
+#include <memwall/nn/detail/sample_source.hpp>
 #include <memwall/nn/layers.hpp>
 #include <memwall/nn/metrics.hpp>
-#include <memwall/nn/ranking.hpp>
-#include <memwall/nn/samples.hpp>
 #include <memwall/nn/training.hpp>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace memwall::nn {
@@ -28,55 +24,33 @@ struct layer_weights {
   void matrix() const&& = delete;  // The view would outlive them.
 };
 
-struct memory_use {
-  bytes parameters{};
-  bytes optimiser{};
-  bytes tables{};
-};
-
-namespace detail {
-
-inline memory_use memory_of(const model& net) noexcept {
-  memory_use used{bytes{net.parameter_bytes()}};
-  for (const layer_state& each : net.layers) {
-    used.optimiser += bytes{each.optimiser.size() * sizeof(float)};
-    used.tables += bytes{each.index ? each.index->size_in_bytes() : 0};
-  }
-  return used;
-}
-
-}  // namespace detail
-
 /// A multi-label classifier for very many labels, which computes and updates only the neurons that
 /// a sample needs. Any number of threads may call its const members at once.
 class network {
  public:
-  explicit network(const network_options& settings)
-      : model_{detail::build(settings, detail::shapes_of(settings))} {}
-  explicit network(detail::model loaded) : model_{std::move(loaded)} {}
+  MEMWALL_LAZY_DECL explicit network(const network_options& settings);
+  MEMWALL_DECL network(const network& other);
+  MEMWALL_DECL network(network&& other) noexcept;
+  MEMWALL_DECL network& operator=(network other) noexcept;
+  MEMWALL_DECL ~network();
 
-  [[nodiscard]] std::size_t features() const noexcept { return model_.features(); }
-  [[nodiscard]] std::size_t labels() const noexcept { return model_.labels(); }
-  [[nodiscard]] std::size_t layers() const noexcept { return model_.layers.size(); }
+  [[nodiscard]] MEMWALL_DECL std::size_t features() const noexcept;
+  [[nodiscard]] MEMWALL_DECL std::size_t labels() const noexcept;
+  [[nodiscard]] MEMWALL_DECL std::size_t layers() const noexcept;
   /// Those that have finished, in all calls of `train`.
-  [[nodiscard]] std::uint64_t epochs() const noexcept { return model_.at.epochs; }
-  /// In all the sets that it has trained on. A set that came again counts once.
-  [[nodiscard]] const label_frequencies& frequencies() const noexcept {
-    return model_.record.frequencies;
-  }
-  [[nodiscard]] const io::vocabulary& names() const noexcept { return model_.names; }
+  [[nodiscard]] MEMWALL_DECL std::uint64_t epochs() const noexcept;
+  /// In all the sets that it has trained on. Samples that came again count once.
+  [[nodiscard]] MEMWALL_DECL const label_frequencies& frequencies() const noexcept;
+  [[nodiscard]] MEMWALL_DECL const io::vocabulary& names() const noexcept;
+  [[nodiscard]] MEMWALL_DECL memory_use memory() const noexcept;
 
   /// Whether training has seen it.
-  [[nodiscard]] bool knows_feature(std::size_t id) const noexcept {
-    return id < model_.record.knows_feature.size() && model_.record.knows_feature[id] != 0;
-  }
-  [[nodiscard]] bool knows_label(std::size_t id) const noexcept {
-    return id < model_.record.knows_label.size() && model_.record.knows_label[id] != 0;
-  }
+  [[nodiscard]] MEMWALL_DECL bool knows_feature(std::size_t id) const noexcept;
+  [[nodiscard]] MEMWALL_DECL bool knows_label(std::size_t id) const noexcept;
 
   /// Any text of yours, such as how it was trained. It is saved with the network.
-  [[nodiscard]] const std::string& note() const noexcept { return model_.note; }
-  void set_note(std::string text) noexcept { model_.note = std::move(text); }
+  [[nodiscard]] MEMWALL_DECL const std::string& note() const noexcept;
+  MEMWALL_DECL void set_note(std::string text) noexcept;
 
   /// Trains on from where the last call stopped, within an epoch if that was cancelled. Rows with
   /// no label are skipped. Bad data is refused before any weight changes; a loss that is not finite
@@ -84,17 +58,8 @@ class network {
   template <feature_rows Features, label_rows Labels, run_argument... Optional>
   train_result train(const Features& samples, const Labels& targets,
                      const train_options& settings = {}, Optional&&... optional) {
-    detail::check(settings, model_);
-    detail::check_features(samples, features());
-    detail::check_labels(targets, detail::row_count(samples), labels());
-    auto run = detail::context::from(optional...);
-    const detail::sample_source source{detail::feature_reader(samples, model_, false),
-                                       detail::label_reader(targets)};
-    detail::survey set{source, detail::row_count(samples), model_, labels()};
-    train_result result = detail::trainer{model_, run, settings, source, std::move(set)}.train();
-    const memory_use used = memory();
-    run.report(memwall::detail::ledger_in(optional...), (used.parameters + used.optimiser).count());
-    return result;
+    return train_on(detail::checked_samples(samples, features(), targets, labels()), settings,
+                    context{"nn::network::train", optional...});
   }
 
   /// The `top` best labels of each row, from an exact scan. Features and labels that training never
@@ -103,7 +68,8 @@ class network {
   template <feature_rows Features, run_argument... Optional>
   [[nodiscard]] ranking predict(const Features& samples, std::size_t top = 1,
                                 Optional&&... optional) const {
-    return rank(samples, detail::request_for(model_, top, nullptr), optional...);
+    return rank({detail::checked_rows(samples, UINT64_MAX)}, top, nullptr,
+                context{"nn::network::predict", optional...});
   }
 
   /// The same, among the labels that the output layer's tables find; a row for which they find
@@ -112,60 +78,49 @@ class network {
   [[nodiscard]] ranking predict_by_tables(const Features& samples, std::size_t top = 1,
                                           const hashing::retrieval& how = {},
                                           Optional&&... optional) const {
-    return rank(samples, detail::request_for(model_, top, &how), optional...);
+    return rank({detail::checked_rows(samples, UINT64_MAX)}, top, &how,
+                context{"nn::network::predict", optional...});
   }
 
   /// Brings the output layer's tables up to date with its weights. Optional arguments: an execution
   /// policy and a ledger.
   template <work_argument... Optional>
   void rebuild_tables(Optional&&... optional) {
-    auto run = detail::context::from(optional...);
-    detail::rebuild_tables(model_, run);
-    run.report(memwall::detail::ledger_in(optional...), model_.parameter_bytes());
+    rebuild(context{"nn::network::rebuild_tables", optional...});
   }
 
   /// Makes a saved network smaller, and lets training go on with another optimiser.
-  void drop_optimiser_state() noexcept { model_.drop_optimiser_state(); }
+  MEMWALL_DECL void drop_optimiser_state() noexcept;
 
-  [[nodiscard]] memory_use memory() const noexcept { return detail::memory_of(model_); }
+  /// Gives a network of text the next features, for words that it lacks. Their weights start at
+  /// zero, and no other changes. The first layer must be `sparse_input`.
+  MEMWALL_LAZY_DECL void add_words(const std::vector<std::string>& words);
 
   /// Layers count from 0.
-  [[nodiscard]] layer_weights weights(std::size_t number) const {
-    detail::require_within("nn::network::weights: the layer", number, 0, layers() - 1);
-    const detail::vector_rows& rows = model_.layers[number].weights;
-    return {rows.cols(), detail::copy_weights(rows)};
-  }
-
+  MEMWALL_LAZY_DECL [[nodiscard]] layer_weights weights(std::size_t number) const;
   /// `values` has the shape that `weights` gives. A label whose weights change becomes known.
-  void set_weights(std::size_t number, matrix_view<const float> values) {
-    detail::require_within("nn::network::set_weights: the layer", number, 0, layers() - 1);
-    detail::set_weights(model_, number, values);
-  }
+  MEMWALL_LAZY_DECL void set_weights(std::size_t number, matrix_view<const float> values);
+  template <class...>
   void set_weights(std::size_t number, const layer_weights& values) {
     set_weights(number, values.matrix());
   }
 
-  friend const detail::model& detail_model_of(const network& whole) noexcept {
-    return whole.model_;
-  }
+  // For saving and loading. Not for users.
+  MEMWALL_DECL explicit network(std::unique_ptr<detail::model> loaded) noexcept;
+  [[nodiscard]] const detail::model& detail_model() const noexcept { return *model_; }
 
  private:
-  template <class Features, class... Optional>
-  [[nodiscard]] ranking rank(const Features& samples, hashing::detail::search_request asked,
-                             Optional&... optional) const {
-    detail::require_within("nn::network::predict: top", asked.top, 1, labels());
-    detail::check_features(samples, std::numeric_limits<std::uint64_t>::max());
-    const std::size_t known = model_.record.known_labels_up_to(asked.top);
-    const bool is_cut = std::exchange(asked.top, known) > known;
-    auto run = detail::context::from(optional...);
-    ranking best = detail::rank(model_, run, {detail::feature_reader(samples, model_, true)},
-                                detail::row_count(samples), asked, model_.record.knows_label);
-    best.is_exhaustive = is_cut;
-    run.report(memwall::detail::ledger_in(optional...), model_.parameter_bytes());
-    return best;
-  }
+  MEMWALL_LAZY_DECL train_result train_on(const detail::sample_source& source,
+                                          const train_options& settings, const context& run);
+  MEMWALL_LAZY_DECL ranking rank(const detail::sample_source& source, std::size_t top,
+                                 const hashing::retrieval* how, const context& run) const;
+  MEMWALL_LAZY_DECL void rebuild(const context& run);
 
-  detail::model model_;
+  std::unique_ptr<detail::model> model_;
 };
 
 }  // namespace memwall::nn
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/nn/detail/network.ipp>
+#endif

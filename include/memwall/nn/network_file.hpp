@@ -1,24 +1,28 @@
 #pragma once
 
-#include <filesystem>
-#include <memwall/nn/detail/model_format.hpp>
-#include <memwall/nn/load_options.hpp>
+#include <memwall/core/file_path.hpp>
 #include <memwall/nn/network.hpp>
+#include <vector>
 
 namespace memwall::nn {
 
+struct load_options {
+  /// A file cannot hold a hasher of your own: give one for each layer that had such, in order.
+  std::vector<hashing::any_hasher> hashers{};
+  /// For the random hash functions and their empty tables, which are made again and not stored. 0
+  /// takes 256 MB or 8 times the file's size, whichever is larger.
+  bytes memory_budget{};
+};
+
 /// Saves the weights, the tables, the names, the optimiser's state and where training stands. If it
 /// fails, any old file is left whole.
-inline void save_network(const network& saved, const std::filesystem::path& path) {
-  save_archive("nn::save_network", path, detail::network_format, [&](detail::archive_writer& out) {
-    detail::put_model(out, detail_model_of(saved));
-  });
-}
+MEMWALL_LAZY_DECL void save_network(const network& saved, const file_path& path);
 
 /// A network that predicts, and trains on, as the saved one would have. Throws `file_error`.
-inline network load_network(const std::filesystem::path& path, const load_options& given = {}) {
-  detail::archive_reader in{"nn::load_network", path, detail::network_format};
-  return network{detail::get_model(in, given)};
-}
+MEMWALL_LAZY_DECL network load_network(const file_path& path, const load_options& given = {});
 
 }  // namespace memwall::nn
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/nn/detail/file/network_file.ipp>
+#endif

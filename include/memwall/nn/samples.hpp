@@ -2,9 +2,9 @@
 
 #include <concepts>
 #include <cstddef>
-#include <ranges>
-#include <tuple>
+#include <span>  // For the range concepts: all of <ranges> is slow to compile.
 #include <type_traits>
+#include <utility>
 
 namespace memwall::nn {
 namespace detail {
@@ -43,20 +43,6 @@ std::size_t row_count(const Rows& rows) {
 template <range_of_rows Rows>
 decltype(auto) row_at(const Rows& rows, std::size_t index) {
   return std::ranges::begin(rows)[static_cast<std::ranges::range_difference_t<const Rows>>(index)];
-}
-
-/// Calls `visit(id, value)` for each feature in one row.
-template <class Rows, class Visit>
-void for_each_feature(const Rows& rows, std::size_t index, const Visit& visit) {
-  if constexpr (eigen_row_major<Rows>) {
-    for (typename Rows::InnerIterator at(rows, static_cast<std::ptrdiff_t>(index)); at; ++at) {
-      visit(at.index(), at.value());
-    }
-  } else {
-    for (const auto& [id, value] : row_at(rows, index)) {
-      visit(id, value);
-    }
-  }
 }
 
 }  // namespace detail

@@ -1,27 +1,73 @@
 #pragma once
 
-// Making a model from options, and reading and setting its weights.
+// Making a model from options, and building its tables.
 
-#include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <memwall/nn/detail/model.hpp>
+#include <memwall/nn/detail/layers/signals.hpp>
 #include <memwall/nn/layers.hpp>
 #include <vector>
 
 namespace memwall::nn::detail {
 
+/// Sets each layer's inputs and what is left to a default. Throws if anything is out of range.
+template <class...>
+[[gnu::cold]] void complete_shapes(std::vector<layer_shape>& shapes, std::size_t features,
+                                   std::size_t labels) {
+  require_within("nn::network: features", features, 1, none - 1);
+  require_within("nn::network: labels", labels, 1, none - 1);
+  require_within("nn::network: the number of layers", shapes.size(), 1, 64);
+  layer_shape& last = shapes.back();
+  if (last.kind == layer_kind::sparse_input || (last.width != 0 && last.width != labels)) {
+    fail("nn::network: the last layer must be dense or lsh, with a width of 0 or ", labels);
+  }
+  last.width = labels;
+  for (std::size_t number = 0; number < shapes.size(); ++number) {
+    layer_shape& shape = shapes[number];
+    const auto name = [number](const char* field) {
+      return memwall::detail::join_text({"nn::network: layer ", number, ": ", field});
+    };
+    shape.inputs = number == 0 ? features : shapes[number - 1].width;
+    require_within(name("width"), shape.width, 1, &shape == &last ? none : 1U << 24);
+    require_within(name("weights in a row"), shape.cols(), 1, (1U << 24) + 1);
+    require_within(name("active"), shape.active, 0, shape.width);
+    shape.active = shape.active == 0 ? divide_up(shape.width, 16) : shape.active;
+    hashing::detail::check(shape.how);
+  }
+}
+
+inline void check_names(const model& net, std::size_t features) {
+  const io::vocabulary& names = net.names;
+  if ((names.is_text() && names.words.size() != features) ||
+      (!names.labels.empty() && names.labels.size() != net.labels)) {
+    fail("nn::network: names has ", names.words.size(), " words and ", names.labels.size(),
+         " labels; it must have none or ", features, ", and none or ", net.labels);
+  }
+}
+
+/// With weights of zero. Of the last layer it takes this rank's rows.
+template <class...>
+[[gnu::cold]] layer_state& add_layer(model& net, layer_shape shape, bool is_last) {
+  if (is_last) {
+    shape.width = std::max<std::size_t>(
+        (net.labels + net.part.ranks - 1 - net.part.rank) / net.part.ranks, 1);
+  }
+  shape.tables.seed = net.seed_for(purpose::tables, net.layers.size() + 1);
+  net.layers.push_back(
+      {shape, {shape.rows(), shape.cols(), net.is_bfloat16, net.wants_huge_pages}});
+  if (shape.kind == layer_kind::lsh) {
+    net.layers.back().index.emplace(shape.tables, shape.rows(), shape.cols());
+  }
+  return net.layers.back();
+}
+
 /// Uniform weights, and biases of zero. The bound is He et al.'s (2015), but for the first layer:
 /// that starts near zero, so that a rare feature adds little noise.
-inline void draw_weights(model& net, std::size_t number, std::uint64_t stream) {
-  layer_state& layer = net.layers[number];
+inline void draw_weights(layer_state& layer, bool is_first, random_engine engine) {
   const bool is_sparse = layer.shape.kind == layer_kind::sparse_input;
-  const double bound = number == 0 ? std::sqrt(0.04 / static_cast<double>(layer.shape.width))
-                                   : std::sqrt(6 / static_cast<double>(layer.shape.inputs));
+  const double bound = is_first ? std::sqrt(0.04 / static_cast<double>(layer.shape.width))
+                                : std::sqrt(6 / static_cast<double>(layer.shape.inputs));
   const auto unit = static_cast<float>(bound / 32768);
   const std::size_t drawn = is_sparse ? layer.weights.cols() : layer.shape.inputs;
-  random_engine engine{net.seed_for(purpose::weights, number), stream};
   std::vector<float> values(layer.weights.stride() + 4);
   for (std::size_t row = 0; row < (is_sparse ? layer.shape.inputs : layer.shape.width); ++row) {
     for (std::size_t col = 0; col < drawn; col += 4) {
@@ -33,87 +79,57 @@ inline void draw_weights(model& net, std::size_t number, std::uint64_t stream) {
       }
     }
     std::fill_n(values.data() + drawn, 4, 0.0F);
-    layer.weights.write({}, row, values.data(), 0);
+    layer.weights.write(row, values.data(), 0);
   }
 }
 
 /// A hidden layer cannot run without its tables. The output layer's wait until they are needed.
 inline void index_if_hidden(model& net, std::size_t number) {
-  layer_state& changed = net.layers[number];
-  if (changed.index && number + 1 < net.layers.size()) {
-    auto run = context::from();
-    changed.index->refresh(changed.weights, 0, run);
-    static_cast<void>(changed.index->probes_for(changed.shape.how.probes));  // It may refuse them.
+  layer_state& layer = net.layers[number];
+  if (layer.index && number + 1 < net.layers.size()) {
+    std::vector<tally> ignored(1);
+    layer.shape.calls->refresh(layer, 0, context{"nn::network"}, ignored);
+    static_cast<void>(layer.index->probes_for(layer.shape.how.probes));  // It may refuse them.
   }
 }
 
-inline std::vector<layer_shape> shapes_of(const network_options& settings) {
-  std::vector<layer_shape> shapes;
-  shapes.reserve(settings.layers.size());
-  for (const any_layer& each : settings.layers) {
-    shapes.push_back(detail_erased(each));
+template <class...>
+void rebuild_output_tables(model& net, const context& run) {
+  std::vector<tally> tallies(run.concurrency());
+  if (layer_state& output = net.layers.back(); output.index && !output.index->is_current()) {
+    lsh_calls().refresh(output, 0, run, tallies);
+  }
+  hashing::detail::report(run, tallies, net.memory().parameters.count());
+}
+
+template <class...>
+model build(const network_options& settings, shard part) {
+  std::vector<layer_shape> shapes(settings.layers.size());
+  for (std::size_t number = 0; number < shapes.size(); ++number) {
+    shapes[number] = detail_erased(settings.layers[number]);
   }
   if (!shapes.empty() && (shapes.back().active != 0 || shapes.back().how != hashing::retrieval{})) {
     fail("nn::network: the last layer takes no active or retrieval; give those to lsh_negatives ",
          "and predict_by_tables");
   }
   complete_shapes(shapes, settings.features, settings.labels);
-  check(settings.names, settings.features, settings.labels);
-  return shapes;
-}
-
-/// Parts of one last layer draw their weights from different streams.
-inline model build(const network_options& settings, const std::vector<layer_shape>& shapes,
-                   std::uint64_t last_stream = 0) {
-  model net{settings.seed, settings.unit_rows, {settings.bfloat16, settings.huge_pages}};
+  model net{part,
+            settings.labels,
+            settings.seed,
+            settings.unit_rows,
+            settings.bfloat16,
+            settings.huge_pages};
   net.names = settings.names;
-  for (const layer_shape& shape : shapes) {
-    net.add_layer(shape);
+  check_names(net, settings.features);
+  for (std::size_t number = 0; number < shapes.size(); ++number) {
+    const bool is_last = number + 1 == shapes.size();
+    draw_weights(add_layer(net, shapes[number], is_last), number == 0,
+                 random_engine{net.seed_for(purpose::weights, number), is_last ? part.rank : 0});
   }
   for (std::size_t number = 0; number < shapes.size(); ++number) {
-    draw_weights(net, number, number + 1 == shapes.size() ? last_stream : 0);
     index_if_hidden(net, number);
   }
   return net;
-}
-
-inline std::vector<float> copy_weights(const vector_rows& weights) {
-  std::vector<float> values(weights.rows() * weights.cols());
-  std::vector<float> spare(weights.stride());
-  for (std::size_t row = 0; row < weights.rows(); ++row) {
-    std::copy_n(weights.read({}, row, spare.data()), weights.cols(), &values[row * weights.cols()]);
-  }
-  return values;
-}
-
-inline void set_weights(model& net, std::size_t number, matrix_view<const float> values) {
-  layer_state& changed = net.layers[number];
-  vector_rows& weights = changed.weights;
-  if (values.rows() != weights.rows() || values.cols() != weights.cols()) {
-    fail("nn::network::set_weights: values is ", values.rows(), " x ", values.cols(),
-         "; it must be ", weights.rows(), " x ", weights.cols());
-  }
-  for (std::size_t at = 0; at < values.rows() * values.cols(); ++at) {
-    require_within("nn::network::set_weights: a weight",
-                   values(at / values.cols(), at % values.cols()), -1e15F, 1e15F);
-  }
-  const bool are_labels = number + 1 == net.layers.size() && !net.record.is_empty();
-  std::vector<float> padded(weights.stride());
-  std::vector<float> spare(weights.stride());
-  for (std::size_t row = 0; row < values.rows(); ++row) {
-    for (std::size_t col = 0; col < values.cols(); ++col) {
-      padded[col] = values(row, col);
-    }
-    if (are_labels && !std::equal(padded.data(), padded.data() + values.cols(),
-                                  weights.read({}, row, spare.data()))) {
-      net.record.knows_label[row] = 1;
-    }
-    weights.write({}, row, padded.data(), 0);
-    if (changed.index) {
-      changed.index->mark_changed(row);
-    }
-  }
-  index_if_hidden(net, number);
 }
 
 }  // namespace memwall::nn::detail

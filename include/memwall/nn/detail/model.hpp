@@ -2,23 +2,19 @@
 
 // All the state of a network, as plain data.
 
-#include <cstddef>
-#include <cstdint>
-#include <memwall/hashing/detail/row_index.hpp>
+#include <memwall/hashing/detail/index/row_index.hpp>
 #include <memwall/io/vocabulary.hpp>
 #include <memwall/nn/detail/layer_shape.hpp>
-#include <memwall/nn/detail/training_record.hpp>
+#include <memwall/nn/detail/train/training_record.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace memwall::nn::detail {
 
-using hashing::detail::context;
 using hashing::detail::vector_rows;
-using hashing::detail::worker;
-using memwall::detail::block;
 using memwall::detail::padded_matrix;
+using memwall::detail::tally;
 namespace simd = memwall::detail::simd;
 
 struct layer_state {
@@ -29,6 +25,25 @@ struct layer_state {
 
   [[nodiscard]] std::size_t state_size() const noexcept {
     return optimiser.size() / weights.rows();
+  }
+
+  void write(std::size_t row, const float* values, std::uint64_t seed) {
+    weights.write(row, values, seed);
+    if (index) {
+      index->mark_changed(row);
+    }
+  }
+};
+
+/// The rows that one MPI rank holds. They go round the ranks, so that frequent ids spread evenly.
+struct shard {
+  std::uint32_t rank = 0;
+  std::uint32_t ranks = 1;
+  bool is_whole = true;  ///< The network is not over MPI at all.
+
+  [[nodiscard]] bool owns(std::size_t id) const noexcept { return id % ranks == rank; }
+  [[nodiscard]] std::uint32_t id_at(std::uint32_t row) const noexcept {
+    return (row * ranks) + rank;
   }
 };
 
@@ -47,29 +62,33 @@ struct position {
 enum class purpose : std::uint8_t { weights, tables, order, negatives, rounding };
 
 struct model {
+  shard part{};            ///< Of the last layer's rows.
+  std::size_t labels = 0;  ///< In all the parts, as is the record.
   std::uint64_t seed = 0;
   bool has_unit_rows = true;
-  hashing::detail::storage_choice storage{};
+  bool is_bfloat16 = false;
+  bool wants_huge_pages = true;
+  io::vocabulary names{};
   std::vector<layer_state> layers{};
   position at{};
-  training_record record{};  ///< Of all labels, even if the last layer is a part of one.
-  io::vocabulary names{};
+  training_record record{};
   std::string note{};
 
   [[nodiscard]] std::size_t features() const noexcept { return layers.front().shape.inputs; }
-  [[nodiscard]] std::size_t labels() const noexcept { return layers.back().shape.width; }
 
   [[nodiscard]] std::uint64_t seed_for(purpose use, std::uint64_t number) const noexcept {
     using memwall::detail::splitmix64;
     return splitmix64(number, splitmix64(static_cast<std::uint64_t>(use), seed));
   }
 
-  [[nodiscard]] std::uint64_t parameter_bytes() const noexcept {
-    std::uint64_t size = 0;
+  [[nodiscard]] memory_use memory() const noexcept {
+    memory_use used;
     for (const layer_state& each : layers) {
-      size += each.weights.rows() * each.weights.row_bytes();
+      used.parameters += bytes{each.weights.rows() * each.weights.row_bytes()};
+      used.optimiser += bytes{each.optimiser.size() * sizeof(float)};
+      used.tables += bytes{each.index ? each.index->size_in_bytes() : 0};
     }
-    return size;
+    return used;
   }
 
   void drop_optimiser_state() noexcept {
@@ -77,23 +96,6 @@ struct model {
       each.optimiser = std::vector<float>{};
     }
   }
-
-  /// With weights of zero.
-  void add_layer(layer_shape shape) {
-    layers.push_back({shape, vector_rows{shape.rows(), shape.cols(), storage}});
-    if (shape.tables) {
-      shape.tables->seed = seed_for(purpose::tables, layers.size());
-      layers.back().index.emplace(*shape.tables, layers.back().weights);
-    }
-  }
 };
-
-inline void check(const io::vocabulary& names, std::size_t features, std::size_t labels) {
-  if ((names.is_text() && names.words.size() != features) ||
-      (!names.labels.empty() && names.labels.size() != labels)) {
-    fail("nn::network: names has ", names.words.size(), " words and ", names.labels.size(),
-         " labels; it must have none or ", features, ", and none or ", labels);
-  }
-}
 
 }  // namespace memwall::nn::detail

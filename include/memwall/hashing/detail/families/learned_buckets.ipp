@@ -1,0 +1,87 @@
+#pragma once
+
+// One table, with a bucket for each centroid. A vector goes to its nearest centroid, and a query to
+// those of greatest inner product.
+
+#include <cmath>
+#include <memwall/hashing/detail/index/scanner.hpp>
+#include <memwall/hashing/families.hpp>
+#include <memwall/kmeans/fit.hpp>
+
+namespace memwall::hashing {
+namespace detail {
+
+/// How many buckets `count` vectors get.
+inline std::size_t buckets_for(const learned_buckets& family, std::size_t count) {
+  require_within("learned_buckets: iterations", family.iterations, 0, 1000);
+  require_within("learned_buckets: buckets", family.buckets, 0, std::size_t{1} << 20);
+  const auto usual = static_cast<std::size_t>(2 * std::sqrt(static_cast<double>(count)));
+  return std::min(count, family.buckets == 0 ? usual : family.buckets);
+}
+
+/// The nearest centroid c is greatest in x.c - c.c / 2. The second term is the last column of
+/// `centroids`, which a vector meets with a 1 and a query with a 0.
+template <class...>
+void rank_centroids(const vector_rows& centroids, matrix_view<const float> vectors, bool is_query,
+                    matrix_view<std::uint32_t> codes) {
+  tally ignored;
+  scanner pass{simd::widest_isa(), ignored};
+  best_lists best;
+  padded_matrix<float> some;
+  for (std::size_t first = 0; first < vectors.rows(); first += scanner::most_queries) {
+    some.reshape(std::min(scanner::most_queries, vectors.rows() - first), centroids.cols());
+    some.copy_from(vectors.row_range(first, some.rows()));
+    for (std::size_t row = 0; row < some.rows(); ++row) {
+      some[row][vectors.cols()] = is_query ? 0 : 1;
+    }
+    best.reset(some.rows(), std::min(codes.cols(), centroids.rows()));
+    pass.scan(centroids, {centroids.rows()}, some.view(), {some.rows()}, best);
+    for (std::size_t row = 0; row < some.rows(); ++row) {
+      const std::span<scored> found = best[row];
+      std::sort(found.data(), found.data() + found.size(), better{});
+      for (std::size_t place = 0; place < codes.cols(); ++place) {
+        codes(first + row, place) = place < found.size() ? found[place].id : none;
+      }
+    }
+  }
+}
+
+}  // namespace detail
+
+MEMWALL_DECL std::size_t learned_buckets::sample_size(std::size_t count) const {
+  return std::min(count, 24 * detail::buckets_for(*this, count));
+}
+
+MEMWALL_LAZY_DECL
+std::vector<float> learned_buckets::learn(matrix_view<const float> sample, std::size_t count,
+                                          random_engine& engine) const {
+  const kmeans::options settings{std::min(detail::buckets_for(*this, count), sample.rows()),
+                                 iterations, engine()};
+  // Generic, so that the compiler leaves `fit` and its deduced result alone until this is called.
+  return [&](auto points) -> std::vector<float> {
+    const auto fitted = kmeans::fit(points, settings, kmeans::random_points{}, kmeans::lloyd{});
+    return {fitted.centroids.begin(), fitted.centroids.end()};
+  }(sample);
+}
+
+MEMWALL_LAZY_DECL
+detail::erased_functions learned_buckets::functions(std::size_t cols,
+                                                    std::span<const float> parameters) {
+  const matrix_view<const float> given{parameters, cols};
+  const std::size_t count = given.rows();
+  detail::vector_rows rows{count, cols + 1};
+  rows.floats.copy_from(given);
+  for (std::size_t row = 0; row < count; ++row) {
+    for (std::size_t col = 0; col < cols; ++col) {
+      rows.floats[row][cols] -= given(row, col) * given(row, col) / 2;
+    }
+  }
+  auto encode = [centroids = std::move(rows)](auto vectors, auto codes, bool is_query) {
+    rank_centroids(centroids, vectors, is_query, codes);
+  };
+  const auto many = static_cast<std::size_t>(1.5 * std::sqrt(static_cast<double>(count)));
+  const std::size_t probes = std::min(std::max<std::size_t>(many, 24), count);
+  return {"learned_buckets", cols, 1, count, 2 * count * cols, std::move(encode), probes};
+}
+
+}  // namespace memwall::hashing

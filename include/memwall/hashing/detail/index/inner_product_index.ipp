@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memwall/hashing/detail/index/searcher.hpp>
+#include <memwall/hashing/inner_product_index.hpp>
+
+namespace memwall::hashing {
+
+struct inner_product_index::contents {
+  detail::vector_rows vectors;
+  detail::row_index index;
+};
+
+MEMWALL_DECL void inner_product_index::check_finite(const char* name,
+                                                    matrix_view<const float> rows) {
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    for (std::size_t col = 0; col < rows.cols(); ++col) {
+      if (!memwall::detail::is_finite(rows(row, col))) {
+        detail::fail(caller, ": row ", row, ", column ", col, " of the ", name, " is ",
+                     rows(row, col), "; it must be finite");
+      }
+    }
+  }
+}
+
+MEMWALL_LAZY_DECL
+void inner_product_index::build(matrix_view<const float> vectors, index_options settings,
+                                const context& run) {
+  detail::require_within("hashing::inner_product_index: rows", size_, 1, none - 1);
+  detail::require_within("hashing::inner_product_index: columns", dimensions_, 1, 1U << 24);
+  check_finite("vectors", vectors);
+  settings.hasher = settings.hasher.has_value() ? settings.hasher : learned_buckets{};
+  contents made{{size_, dimensions_}, {std::move(settings), size_, dimensions_}};
+  made.vectors.floats.copy_from(vectors);
+  std::vector<detail::tally> tallies(run.concurrency());
+  made.index.refresh(made.vectors, 0, run, tallies);
+  detail::report(run, tallies, made.vectors.floats.size_in_bytes());
+  contents_ = std::make_shared<const contents>(std::move(made));
+}
+
+MEMWALL_LAZY_DECL
+neighbours inner_product_index::find(matrix_view<const float> queries, std::size_t top,
+                                     const retrieval* how, const context& run) const {
+  const detail::search_request asked{&contents_->vectors,
+                                     how != nullptr ? &contents_->index : nullptr, top,
+                                     how != nullptr ? *how : retrieval{}};
+  detail::check(asked.how);
+  detail::require_within("hashing::inner_product_index: top", top, 1, size_);
+  if (queries.cols() != dimensions_) {
+    detail::fail(caller, ": the queries have ", queries.cols(), " columns; they must have ",
+                 dimensions_);
+  }
+  check_finite("queries", queries);
+  std::vector<detail::padded_matrix<float>> copies(run.concurrency());
+  const auto fetch = [&](context::block part) {
+    copies[part.worker].reshape(part.size, dimensions_);
+    copies[part.worker].copy_from(queries.row_range(part.first, part.size));
+    return copies[part.worker].view();
+  };
+  std::vector<detail::tally> tallies(run.concurrency());
+  neighbours found = search_all(asked, queries.rows(), fetch, run, tallies);
+  detail::report(run, tallies, contents_->vectors.floats.size_in_bytes());
+  return found;
+}
+
+}  // namespace memwall::hashing

@@ -1,0 +1,189 @@
+#pragma once
+
+// Version 2 of a "network", inside the envelope of core/detail/archive.hpp:
+//
+//   features, labels, seed, flags (1 unit rows, 2 bfloat16, 4 huge pages), the number of layers
+//   `transfer_shape` for each layer, `transfer_record`, and `transfer_layer` for each layer
+//
+// Random hash functions are not stored, but drawn again from the seed.
+
+#include <algorithm>
+#include <memwall/nn/detail/building.hpp>
+#include <memwall/nn/detail/file/fields.hpp>
+#include <memwall/nn/detail/file/saved_hashers.hpp>
+#include <vector>
+
+namespace memwall::nn::detail {
+
+inline constexpr memwall::detail::archive_format network_format{"network", 2};
+
+template <class File>
+void transfer_shape(File& file, layer_shape& shape) {
+  transfer(file, shape.kind, 2);
+  transfer(file, shape.width);
+  transfer(file, shape.has_relu, 1);
+  if (shape.kind == layer_kind::lsh) {
+    transfer(file, shape.active);
+    transfer(file, shape.how.by, 3);
+    transfer_numbers(file, shape.how.count, shape.how.probes, shape.tables.capacity);
+    transfer(file, shape.tables.when_full, 1);
+    std::vector<std::uint64_t> numbers = numbers_of(shape.tables.hasher);
+    if constexpr (transfer_list(file, numbers); reads<File>) {
+      shape.tables.hasher = hasher_from(numbers);
+    }
+  }
+}
+
+/// In version 1 the frequencies are those of the last set alone.
+void transfer_record(auto& file, auto& net, std::uint32_t version) {
+  auto& at = net.at;
+  auto& record = net.record;
+  transfer_numbers(file, at.steps, at.epochs, at.epoch_samples, at.samples_done, at.rebuilds,
+                   at.rebuilt_at, at.optimiser_at);
+  transfer_list(file, record.knows_feature);
+  transfer(file, record.frequencies.samples);
+  transfer_list(file, record.frequencies.counts);
+  if (version > 1) {
+    transfer(file, at.epoch_digest);
+    transfer_lists(file, record.knows_label, record.digests, record.epochs, record.samples.hashes,
+                   net.names.words, net.names.labels, net.note);
+  }
+}
+
+/// `transfer_own(matrix)` moves all the `rows` of the layer, of which a rank of MPI has a part. Its
+/// tables are then its own, so the file has none, as for a network that has not yet built them.
+template <class File>
+void transfer_layer(File& file, auto& layer, std::size_t rows, bool is_whole,
+                    const auto& transfer_own) {
+  layer.weights.is_bfloat16 ? transfer_own(layer.weights.halves.view())
+                            : transfer_own(layer.weights.floats.view());
+  std::size_t floats = layer.state_size() * rows;
+  if constexpr (transfer(file, floats); reads<File>) {
+    if (file.expect(floats, sizeof(float)); floats % rows != 0) {
+      fail("its optimiser's state does not fit its layer");
+    }
+    layer.optimiser.resize(floats / rows * layer.weights.rows());
+  }
+  transfer_own(matrix_view{layer.optimiser.data(), layer.weights.rows(), layer.state_size()});
+  if (layer.index) {
+    hashing::detail::index_state unbuilt{is_whole ? 0 : rows};
+    auto& state = is_whole ? layer.index->state : unbuilt;
+    transfer_lists(file, state.parameters, state.codes, state.changes);
+    if constexpr (reads<File>) {
+      layer.index->restore();
+    }
+  }
+}
+
+/// `put_last(matrix)` writes the rows of the last layer.
+void put_model(archive_writer& out, const model& net, const auto& put_last) {
+  const std::size_t features = net.features();
+  const std::size_t layers = net.layers.size();
+  const int flags =
+      (net.has_unit_rows ? 1 : 0) + (net.is_bfloat16 ? 2 : 0) + (net.wants_huge_pages ? 4 : 0);
+  transfer_numbers(out, features, net.labels, net.seed, flags, layers);
+  for (const layer_state& layer : net.layers) {
+    layer_shape shape = layer.shape;
+    shape.width = &layer == &net.layers.back() ? net.labels : shape.width;
+    transfer_shape(out, shape);
+  }
+  transfer_record(out, net, network_format.version);
+  for (const layer_state& layer : std::span{net.layers.data(), layers - 1}) {
+    transfer_layer(out, layer, layer.shape.rows(), true,
+                   [&](auto rows) { transfer_rows(out, rows); });
+  }
+  transfer_layer(out, net.layers.back(), net.labels, net.part.is_whole, put_last);
+}
+
+/// `given` is a `load_options`.
+std::vector<layer_shape> get_shapes(archive_reader& in, const auto& given, std::size_t features,
+                                    std::size_t labels) {
+  std::size_t count = 0;
+  transfer(in, count, 64);
+  std::vector<layer_shape> shapes(count);
+  auto own_hasher = given.hashers.begin();
+  for (layer_shape& shape : shapes) {
+    transfer_shape(in, shape);
+    shape.calls = shape.kind == layer_kind::lsh ? &lsh_calls() : &dense_calls();
+    if (shape.kind == layer_kind::lsh && !shape.tables.hasher.has_value()) {
+      if (own_hasher == given.hashers.end() || !own_hasher->has_value()) {
+        in.refuse("has a layer with a hasher that is not memwall's; pass that hasher in `hashers`");
+      }
+      shape.tables.hasher = *own_hasher++;
+    }
+  }
+  complete_shapes(shapes, features, labels);
+  double size = 0;
+  for (const layer_shape& shape : shapes) {
+    size += drawn_bytes(shape);
+  }
+  const std::uint64_t budget = given.memory_budget.count();
+  const auto most = budget > 0 ? budget : std::max<std::uint64_t>(256'000'000, 8 * in.size());
+  if (size > static_cast<double>(most)) {
+    in.refuse("needs about ", size, " bytes for hash functions and tables, over the limit of ",
+              most, "; if you trust it, raise memory_budget");
+  }
+  return shapes;
+}
+
+template <class...>
+void get_record(archive_reader& in, model& net, std::size_t features) {
+  transfer_record(in, net, in.version());
+  training_record& record = net.record;
+  if (in.version() == 1) {
+    record.knows_label.assign(record.frequencies.counts.size(), 1);  // An earlier set may have any.
+  }
+  const bool is_trained = !record.is_empty();
+  if (record.knows_feature.size() != (is_trained ? features : 0) ||
+      record.frequencies.counts.size() != (is_trained ? net.labels : 0) ||
+      record.knows_label.size() != record.frequencies.counts.size() ||
+      record.known_labels_up_to(1) == 0 || (!is_trained && !record.digests.empty()) ||
+      record.epochs.size() != record.digests.size() ||
+      !std::is_sorted(record.digests.begin(), record.digests.end()) ||
+      !std::is_sorted(record.samples.hashes.begin(), record.samples.hashes.end()) ||
+      net.at.samples_done >= std::max<std::uint64_t>(net.at.epoch_samples, 1) ||
+      std::max(net.at.rebuilt_at, net.at.optimiser_at) > net.at.steps) {
+    fail("its record of training does not fit together");
+  }
+  check_names(net, features);
+}
+
+template <class...>
+void get_layer(archive_reader& in, const layer_shape& shape, bool is_last, model& net) {
+  in.expect(shape.rows(), shape.cols() * (net.is_bfloat16 ? 2 : 4));
+  layer_state& layer = add_layer(net, shape, is_last);
+  const shard part = is_last ? net.part : shard{};
+  transfer_layer(in, layer, shape.rows(), part.is_whole, [&]<class T>(matrix_view<T> own) {
+    std::vector<T> others(own.cols());
+    for (std::size_t id = 0; id < shape.rows(); ++id) {
+      T* const row = part.owns(id) ? own.row_range(id / part.ranks, 1).data() : others.data();
+      transfer_all(in, std::span{row, own.cols()});
+    }
+  });
+  if (!is_last && layer.index && !layer.index->is_built()) {
+    fail("a hidden layer lacks its tables");
+  }
+}
+
+/// Of the last layer it keeps only `part`.
+model get_model(archive_reader& in, const auto& given, shard part) {
+  model net{part};
+  const auto read = [&] {
+    std::size_t features = 0;
+    unsigned flags = 0;
+    transfer_numbers(in, features, net.labels, net.seed);
+    transfer(in, flags, 7);
+    net = {part, net.labels, net.seed, (flags & 1) != 0, (flags & 2) != 0, (flags & 4) != 0};
+    const std::vector<layer_shape> shapes = get_shapes(in, given, features, net.labels);
+    get_record(in, net, features);
+    for (const layer_shape& shape : shapes) {
+      get_layer(in, shape, &shape == &shapes.back(), net);
+    }
+    in.expect_end();
+  };
+  memwall::detail::on_error<invalid_argument>(
+      read, [&](const invalid_argument& error) { in.refuse("is malformed: ", error.what()); });
+  return net;
+}
+
+}  // namespace memwall::nn::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+// All that searches a layer's tables in training.
+
+#include <memwall/hashing/families.hpp>
+#include <memwall/nn/detail/predict/predictor.hpp>
+
+namespace memwall::nn::detail {
+
+template <class...>
+void forward_lsh(const layer_state& layer, layer_signals& own, padded_matrix<float>& outputs,
+                 layer_scratch& room) {
+  const layer_shape& shape = layer.shape;
+  const auto* const index = layer.index && shape.active < shape.width ? &*layer.index : nullptr;
+  auto& best =
+      room.search.find({&layer.weights, index, shape.active, shape.how}, own.inputs.view());
+  set_zeros(outputs, outputs.rows(), outputs.cols());
+  own.active.clear();
+  for (std::uint32_t row = 0; row < outputs.rows(); ++row) {
+    for (const auto [score, neuron] : best[row]) {
+      outputs[row][neuron] = score;
+      own.active.push_back({neuron, row, 0});
+    }
+  }
+}
+
+template <class...>
+void backward_lsh(const layer_state& layer, layer_signals& own,
+                  const padded_matrix<float>& gradients, layer_scratch& room) {
+  for (active_neuron& each : own.active) {
+    each.gradient = gradients[each.sample][each.neuron];
+  }
+  backward_active(layer, own, room);
+}
+
+/// As `row_index::refresh`.
+template <class...>
+std::size_t refresh_tables(layer_state& layer, double drift, const context& run,
+                           std::vector<tally>& tallies) {
+  if (layer.index && !layer.index->options.hasher.has_value()) {
+    layer.index->options.hasher = hashing::learned_buckets{};
+  }
+  return layer.index ? layer.index->refresh(layer.weights, drift, run, tallies) : 0;
+}
+
+/// The LSH negatives of many batches at once, `asked.top` for each of `rows`. They are a few steps
+/// old when used, but each bucket is read once for thousands of samples. It sorts the rows by their
+/// buckets if it `groups_similar`. The rest is as for `search_samples`.
+template <class...>
+std::vector<std::uint32_t> retrieve_negatives(const model& net, const sample_source& source,
+                                              std::span<std::uint32_t> rows,
+                                              const search_request& asked, bool groups_similar,
+                                              matrix_view<const float> embedded, const context& run,
+                                              std::vector<tally>& tallies) {
+  std::vector<std::uint32_t> codes(rows.size());
+  auto found = search_samples(net, source, {rows.size(), rows.data()}, asked, unobserved(run),
+                              tallies, embedded, codes.data())
+                   .ids;
+  if (groups_similar) {
+    std::vector<std::uint64_t> keys(rows.size());  // A bucket, and then a place.
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      keys[at] = (std::uint64_t{codes[at]} << 32) + at;
+    }
+    std::sort(keys.begin(), keys.end());
+    const std::vector<std::uint32_t> old_rows(rows.begin(), rows.end());
+    const std::vector<std::uint32_t> old_found = found;
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      rows[at] = old_rows[keys[at] & none];
+      std::copy_n(&old_found[(keys[at] & none) * asked.top], asked.top, &found[at * asked.top]);
+    }
+  }
+  return found;
+}
+
+MEMWALL_LAZY_DECL const layer_calls& lsh_calls() {
+  static constexpr layer_calls calls{forward_lsh, backward_lsh, refresh_tables, retrieve_negatives};
+  return calls;
+}
+
+}  // namespace memwall::nn::detail

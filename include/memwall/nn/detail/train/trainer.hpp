@@ -1,0 +1,282 @@
+#pragma once
+
+// An epoch is cut into rounds of a few batches. Between two of them tables are rebuilt, LSH
+// negatives are found, and the observer is told; so that is where a run can stop and resume.
+
+#include <algorithm>
+#include <bit>
+#include <memwall/nn/detail/train/sampled_softmax.hpp>
+#include <memwall/nn/detail/train/updater.hpp>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace memwall::nn::detail {
+
+[[gnu::cold]] inline const train_options& checked(const train_options& settings, const model& net) {
+  require_within("nn::network::train: epochs", settings.epochs, 0, 1U << 30);
+  require_within("nn::network::train: batch_size", settings.batch_size, 0, 1U << 20);
+  require_within("nn::network::train: group_size", settings.group_size, 1, 1U << 20);
+  require_within("nn::network::train: decay", settings.decay, 0, 1e6);
+  require_within("nn::network::train: gradient_floor", settings.gradient_floor, 0, 1);
+  for (const layer_state& layer : net.layers) {
+    const std::size_t size = settings.optimiser.state_size(layer.weights.cols());
+    require_within("nn::network::train: the optimiser's state_size", size, 0, 1U << 28);
+    if (!layer.optimiser.empty() && size != layer.state_size()) {
+      fail("nn::network::train: the optimiser keeps ", size, " floats for a row, and the one used ",
+           "before kept ", layer.state_size(),
+           "; go on with the same optimiser, or drop its state");
+    }
+  }
+  return settings;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller names it
+}
+
+/// `Ranks` takes over the passes of a network that lies in several processes. Its
+/// `pass(task, groups)` leaves each group's losses and terms, and its `embed(rows)` returns the
+/// inputs of the last layer.
+template <class Ranks = void>
+class trainer {
+ public:
+  /// Changes nothing in `net`.
+  trainer(model& net, const sample_source& source, const train_options& settings,
+          const context& run, Ranks* ranks = nullptr)
+      : net_{&net},
+        source_{source},
+        settings_{&checked(settings, net)},
+        run_{run},
+        ranks_{ranks},
+        set_{source, net},
+        batch_size_{settings.batch_size == 0 ? usual_batch() : settings.batch_size},
+        group_size_{std::min({settings.group_size, batch_size_, set_.labelled.size()})},
+        plan_{settings, net, set_, group_size_},
+        tallies_(run.concurrency()) {
+    static_cast<void>(period());
+  }
+
+  train_result train() && {
+    workers_.reserve(tallies_.size());
+    for (tally& done : tallies_) {
+      workers_.push_back({{*net_, run_.detail_isa(), done}, {*net_, run_.detail_isa(), done}});
+    }
+    if (settings_->epochs > 0) {
+      prepare();
+    }
+    while (result_.losses.size() < settings_->epochs && result_.stopped != stop_reason::cancelled) {
+      train_epoch();
+    }
+    const memory_use used = net_->memory();
+    hashing::detail::report(run_, tallies_, (used.parameters + used.optimiser).count());
+    return std::move(result_);
+  }
+
+ private:
+  /// The share of its neurons that must have changed for a learned hasher to learn again.
+  static constexpr double drift_before_learning = 0.25;
+
+  struct alignas(64) worker_state {
+    sampled_softmax softmax;
+    updater updates;
+    std::vector<group> groups{};  ///< Those of the batch that this worker leads.
+  };
+
+  [[nodiscard]] std::size_t usual_batch() const noexcept {
+    return std::clamp<std::size_t>(std::bit_floor(set_.labelled.size() / 32), 16, 256);
+  }
+
+  [[nodiscard]] std::uint64_t period() const {
+    const std::uint64_t steps = settings_->rebuilds.period(net_->at.rebuilds);
+    if (steps == 0) {
+      fail("nn::network::train: the period between rebuilds is 0; it must be at least 1");
+    }
+    return steps;
+  }
+
+  void prepare() {
+    position& at = net_->at;
+    at.optimiser_at = net_->memory().optimiser.count() == 0 ? at.steps : at.optimiser_at;
+    for (layer_state& layer : net_->layers) {
+      if (layer.optimiser.empty()) {
+        const std::size_t size = settings_->optimiser.state_size(layer.weights.cols());
+        memwall::detail::allocate_zeros(layer.optimiser, layer.weights.rows() * size,
+                                        net_->wants_huge_pages);
+      }
+    }
+    if (at.epoch_samples != set_.labelled.size() ||
+        (at.epoch_digest != set_.digest && at.epoch_digest != 0)) {
+      at.samples_done = 0;
+    }
+    at.epoch_samples = set_.labelled.size();
+    at.epoch_digest = set_.digest;
+    set_.add_to(net_->record);
+    result_.sample_losses.resize(set_.frequencies.samples);
+    total_ = (settings_->epochs * set_.labelled.size()) - at.samples_done;
+  }
+
+  void train_epoch() {
+    position& at = net_->at;
+    std::vector<std::uint32_t> order = set_.labelled;
+    random_engine engine{net_->seed_for(purpose::order, at.epochs)};
+    shuffle(engine, order);
+    const auto samples = static_cast<double>(order.size() - at.samples_done);
+    double loss = 0;
+    for (bool is_done = false; !is_done && result_.stopped != stop_reason::cancelled;) {
+      const std::size_t size =
+          std::min<std::size_t>(start_round() * batch_size_, order.size() - at.samples_done);
+      loss += train_round({&order[at.samples_done], size});
+      at.steps += divide_up(size, batch_size_);
+      at.samples_done += size;
+      result_.samples += size;
+      is_done = at.samples_done == order.size();
+      if (is_done) {
+        ++at.epochs;
+        set_.finish_epoch(net_->record);
+        at.samples_done = 0;
+        result_.losses.push_back(loss / samples);
+      }
+      if (!run_.notify({"samples", result_.samples, total_})) {
+        result_.stopped = stop_reason::cancelled;
+      }
+    }
+  }
+
+  /// Rebuilds the tables if that is due. Returns how many batches the round may have.
+  std::uint64_t start_round() {
+    position& at = net_->at;
+    const bool is_due = at.steps - at.rebuilt_at >= period();
+    bool uses_tables = false;
+    for (layer_state& layer : net_->layers) {
+      const bool is_last = &layer == &net_->layers.back();
+      if (layer.index &&
+          (is_last ? plan_.retrieved != nullptr : layer.shape.active < layer.shape.width)) {
+        uses_tables = true;
+        if (is_due || !layer.index->is_built()) {
+          const layer_calls* const lsh = is_last ? plan_.retrieved->lsh : layer.shape.calls;
+          result_.rehashed += lsh->refresh(layer, drift_before_learning, run_, tallies_);
+        }
+      }
+    }
+    if (uses_tables && is_due) {
+      at.rebuilt_at = at.steps;
+      ++at.rebuilds;
+      ++result_.rebuilds;
+    }
+    const std::uint64_t most =
+        settings_->hogwild ? std::max<std::size_t>(16, 8 * workers_.size()) : 16;
+    return uses_tables ? std::min(most, period() - (at.steps - at.rebuilt_at)) : most;
+  }
+
+  /// Names the step in any `numeric_error` of `work`.
+  static void at_step(std::uint64_t step, const auto& work) {
+    memwall::detail::on_error<numeric_error>(work, [step](const numeric_error& error) {
+      fail<numeric_error>("nn::network::train: at step ", step, ", ", error.what(),
+                          "; lower the learning rate, or scale the features down");
+    });
+  }
+
+  /// Returns the summed loss.
+  double train_round(std::span<std::uint32_t> rows) {
+    if (const layer_state& last = net_->layers.back(); plan_.retrieved != nullptr && last.index) {
+      const search_request asked{&last.weights, &*last.index, plan_.retrieved_count,
+                                 plan_.retrieved->how, false};
+      at_step(net_->at.steps + 1, [&] {
+        matrix_view<const float> embedded;
+        if constexpr (!std::is_void_v<Ranks>) {
+          embedded = ranks_->embed(rows);
+        }
+        found_ = plan_.retrieved->lsh->retrieve(*net_, source_, rows, asked,
+                                                plan_.retrieved->shared_by == sharing::similar,
+                                                embedded, run_, tallies_);
+      });
+    }
+    // With HOGWILD the threads share out the batches, and otherwise the groups of each batch.
+    const context& outer = settings_->hogwild ? run_ : run_.alone();
+    const context& inner = settings_->hogwild ? run_.alone() : run_;
+    std::vector<double> losses(divide_up(rows.size(), batch_size_));
+    outer.for_each_block(rows.size(), batch_size_, [&](context::block batch) {
+      const std::uint64_t step = net_->at.steps + (batch.first / batch_size_) + 1;
+      at_step(step,
+              [&] { losses[batch.first / batch_size_] = train_batch(rows, batch, step, inner); });
+    });
+    return std::accumulate(losses.begin(), losses.end(), 0.0);
+  }
+
+  /// What the rate is multiplied by, after `done` samples of the epoch. The set is a chunk of all
+  /// that the network has seen, so its epoch under way is only its share of one more pass.
+  [[nodiscard]] double decay_after(std::uint64_t done) const noexcept {
+    const double share =
+        static_cast<double>(set_.frequencies.samples) /
+        static_cast<double>(std::max(set_.so_far.samples, set_.frequencies.samples));
+    const double passes =
+        static_cast<double>(set_.epochs) +
+        (share * static_cast<double>(done) / static_cast<double>(set_.labelled.size()));
+    return 1 / (1 + (settings_->decay * passes));
+  }
+
+  double train_batch(row_numbers round, context::block batch, std::uint64_t step,
+                     const context& run) {
+    std::vector<group>& room = workers_[batch.worker].groups;
+    room.resize(std::max(room.size(), divide_up(batch.size, group_size_)));
+    const std::span groups{room.data(), divide_up(batch.size, group_size_)};
+    const batch_task task{.rows = round.subspan(batch.first, batch.size),
+                          .group_size = group_size_,
+                          .plan = &plan_,
+                          .found = found_.data() + (batch.first * plan_.retrieved_count),
+                          .seed = net_->seed_for(purpose::negatives, step),
+                          .floor = static_cast<float>(settings_->gradient_floor)};
+    if constexpr (std::is_void_v<Ranks>) {
+      run.for_each_block(groups.size(), 1, [&](context::block own) {
+        pass(workers_[batch.worker + own.worker].softmax, task, own.first, groups[own.first]);
+      });
+    } else {
+      ranks_->pass(task, groups);
+    }
+
+    const row_update rule = settings_->optimiser.at(
+        {step - net_->at.optimiser_at, decay_after(net_->at.samples_done + batch.first)});
+    run.for_each_block(partitions, 1, [&](context::block own) {
+      updater& updates = workers_[batch.worker + own.worker].updates;
+      if (run.concurrency() > 1) {
+        updates.fetch_sources(groups, step);
+      }
+      updates.update(groups, own.first, rule, net_->seed_for(purpose::rounding, step));
+    });
+    double total = 0;
+    for (const std::uint32_t* row = task.rows.data(); const group& each : groups) {
+      for (const double loss : each.losses) {
+        total += loss;
+        result_.sample_losses[*row++] = static_cast<float>(std::clamp(loss, 0.0, 1e38));
+      }
+    }
+    return total;
+  }
+
+  /// Forward and back, for group `number` of a batch.
+  void pass(sampled_softmax& softmax, const batch_task& task, std::size_t number, group& samples) {
+    start_forward(*net_, source_, task.rows_of(number), {}, samples, softmax.room);
+    softmax.forward(task, source_, number, samples);
+    for (std::size_t at = 0; at < samples.losses.size(); ++at) {
+      const auto log_of_sum = static_cast<double>(std::log(softmax.sum(at)));
+      sampled_softmax::finish_loss(samples.losses[at], softmax.peak(at) + log_of_sum);
+    }
+    softmax.backward(task, samples);
+    finish_backward(*net_, samples, softmax.room);
+  }
+
+  model* net_;
+  sample_source source_;
+  const train_options* settings_;
+  context run_;
+  Ranks* ranks_;
+  set_statistics set_;
+  std::size_t batch_size_;
+  std::size_t group_size_;
+  negative_plan plan_;
+  std::vector<tally> tallies_;
+  std::vector<worker_state> workers_;
+  std::vector<std::uint32_t> found_;  ///< The round's LSH negatives.
+  std::uint64_t total_ = 0;
+  train_result result_;
+};
+
+}  // namespace memwall::nn::detail
