@@ -7,6 +7,8 @@
 
 #define signals public  // As Qt's headers do.
 
+namespace {
+
 #pragma push_macro("signals")
 #undef signals
 template <class T>
@@ -14,6 +16,8 @@ memwall::matrix_view<T> view_of(const memwall::wht::batch<T>& batch) {
   return batch.signals;
 }
 #pragma pop_macro("signals")
+
+}  // namespace
 
 TEST_CASE("a batch's view can be reached where signals is a macro") {
   std::vector<float> values(6);

@@ -71,7 +71,7 @@ inline std::size_t break_even(std::size_t dpus, seconds device_time, seconds hos
   memwall::detail::require_within("pim::break_even: device_time", device_time.count(), 0, 1e12);
   memwall::detail::require_within("pim::break_even: host_time", host_time.count(), 1e-12, 1e12);
   const double needed = __builtin_ceil(static_cast<double>(dpus) * (device_time / host_time));
-  return needed < 1 ? 1 : static_cast<std::size_t>(needed < 0x1p63 ? needed : 0x1p63);
+  return static_cast<std::size_t>(__builtin_fmin(__builtin_fmax(needed, 1), 0x1p63));
 }
 
 }  // namespace memwall::pim

@@ -118,11 +118,13 @@ class analytic_cost {
 /// expression.
 template <element T>
 constexpr formula best_formula(const machine& chip, unsigned bits) {
-  if (bits == 0) {
-    return {};
-  }
-  detail::check_bits("wht::best_formula", bits);
+  detail::check_bits("wht::best_formula", std::max(bits, 1U));  // No bits have the empty formula.
   const analytic_cost cost{chip, vector_access<T>};
+  const auto cost_of_left = [&](const leaf_features& left, unsigned low, unsigned high) {
+    using detail::child_features;
+    return high == 0 ? cost(left)
+                     : cost(child_features(left, 0, low)) + cost(child_features(left, low, high));
+  };
   std::array<formula, max_bits + 1> best;
   std::array<double, max_bits + 1> least{};
   for (unsigned size = 1; size <= bits; ++size) {
@@ -134,10 +136,7 @@ constexpr formula best_formula(const machine& chip, unsigned bits) {
     for (const unsigned low : {3U, 4U, 2U, 1U, 5U, 6U, 7U, 8U}) {
       for (unsigned high = 0; high <= (low <= 4 ? 4 : 0) && low + high < size; ++high) {
         const leaf_features left = detail::child_features(top, size - low - high, low + high);
-        const double total = least[size - low - high] +
-                             (high == 0 ? cost(left)
-                                        : cost(detail::child_features(left, 0, low)) +
-                                              cost(detail::child_features(left, low, high)));
+        const double total = least[size - low - high] + cost_of_left(left, low, high);
         if (total < least[size] * (1 - 1e-9)) {
           least[size] = total;
           pair = {low, high};

@@ -78,9 +78,13 @@ class formula {
 
   /// From left to right. A leaf has none.
   [[nodiscard]] std::vector<formula> children() const {
-    std::vector<formula> found;
+    std::size_t count = 0;
     for (std::size_t first = 1; first < detail_nodes[0].span; first += detail_nodes[first].span) {
-      formula& child = *found.emplace(found.begin());
+      ++count;
+    }
+    std::vector<formula> found(count);  // Growing it would be slow to compile, for every user.
+    for (std::size_t first = 1; first < detail_nodes[0].span; first += detail_nodes[first].span) {
+      formula& child = found[--count];
       for (std::size_t at = 0; at < detail_nodes[first].span; ++at) {
         child.detail_nodes[at] = detail_nodes[first + at];
       }

@@ -66,6 +66,7 @@ inline std::vector<formula> left_children(unsigned min_leaf) {
 /// plan has the sizes done so far.
 template <element T, observer Observer = memwall::detail::null_observer>
 plan<T> measure_plan(unsigned most_bits, Observer&& watcher = {}) {
+  // NOLINTNEXTLINE(readability-suspicious-call-argument): it goes by the names alone
   detail::require_within("wht::measure_plan: most_bits", most_bits, 1, detail::max_measured_bits);
   plan<T> formulas;
   std::vector<std::vector<formula>> kept(most_bits + 1);

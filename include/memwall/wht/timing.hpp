@@ -55,13 +55,13 @@ template <element T>
 std::vector<double> time_formulas(std::span<const formula> trees, std::size_t rounds = 5) {
   constexpr std::size_t least_elements = std::size_t{1} << 17;  // Tens of microseconds.
   detail::require_within("wht::time_formulas: rounds", rounds, 1, 100'000);
-  unsigned most_bits = 0;
+  unsigned largest = 0;
   for (const formula& tree : trees) {
-    most_bits = std::max(most_bits, tree.bits());
+    largest = std::max(largest, tree.bits());
   }
-  detail::require_within("wht::time_formulas: a formula's bits", most_bits, 0,
+  detail::require_within("wht::time_formulas: a formula's bits", largest, 0,
                          detail::max_measured_bits);
-  memwall::detail::aligned_vector<T> zeros(std::size_t{1} << most_bits);
+  memwall::detail::aligned_vector<T> zeros(std::size_t{1} << largest);
 
   const detail::clock_counter clock;
   std::vector<double> timings(trees.size() * rounds);

@@ -90,7 +90,7 @@ class scheduler {
 
   void run_to_request(std::size_t id) {
     tasklet_state& state = states_[id];
-    tasklet& self = *state.self;
+    tasklet& self = *state.self;  // NOLINT(bugprone-unchecked-optional-access): `run` made it
     self.request_.reset();
     while (!self.request_) {
       state.innermost.resume();
@@ -103,6 +103,7 @@ class scheduler {
         std::rethrow_exception(promise.failure);
       } else {
         self.request_ = request{};
+        work_ += self.work();
       }
     }
     state.wanted = *self.request_;
@@ -142,7 +143,6 @@ class scheduler {
       case kind::finish:
         --awake_;
         ++finished_;
-        work_ += states_[id].self->work();
         break;
     }
   }

@@ -75,6 +75,7 @@ template <bool HasOptions, class T, class... Optional>
   const context run{caller, optional...};
   const auto& kernels =
       kernels_for<T, false, (is_formulas<Optional>::value || ...)>(run.detail_isa());
+  // NOLINTNEXTLINE(misc-const-correctness): other instantiations change it
   batch_runner<T> runner{{kernels, size, how.scale, tree}, how.order};
   if constexpr (HasOptions) {
     runner.reorder = reorderer<T>::reorder;
