@@ -64,7 +64,7 @@ constexpr std::string_view name_of(isa set) noexcept {
     case isa::baseline:
       break;
   }
-#if defined(__x86_64__)
+#ifdef __x86_64__
   return "SSE2";
 #elif defined(__aarch64__)
   return "NEON";

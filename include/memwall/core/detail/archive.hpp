@@ -126,7 +126,8 @@ void save_archive(std::string_view caller, const file_path& path, const archive_
 class archive_reader {
  public:
   archive_reader(std::string_view caller, const file_path& path, const archive_format& format)
-      : size_{size_of(caller, path)}, file_{std::in_place, caller, path} {
+      : size_{size_of(caller, path)} {
+    input_file& file = file_.emplace(caller, path);
     const std::string_view header = read(std::min<std::uint64_t>(size_, archive_header_bytes));
     check_header(header, format, size_);
     std::uint32_t checksum = crc32(header);
@@ -136,7 +137,7 @@ class archive_reader {
     if (checksum != load_bytes<std::uint32_t>(read(archive_checksum_bytes), std::endian::little)) {
       refuse("is damaged: its checksum does not match");
     }
-    file_->go_to(archive_header_bytes);
+    file.go_to(archive_header_bytes);
   }
 
   /// Reads content that has no envelope. A failure is an `invalid_argument` that starts with

@@ -62,12 +62,13 @@ class event_counter {
 #else
 
 struct event_counter {
-  static event_counter cycles() {
+  [[noreturn]] static void refuse() {
     throw_error(std::system_error{std::make_error_code(std::errc::function_not_supported),
                                   "wht::counted_cost: hardware counters need Linux"});
   }
-  static event_counter cache_misses(bool /*in_last*/) { return cycles(); }
-  double operator()() const { return cycles()(); }
+  static event_counter cycles() { refuse(); }
+  static event_counter cache_misses(bool /*in_last*/) { refuse(); }
+  double operator()() const { refuse(); }
 };
 
 #endif
