@@ -52,8 +52,7 @@ class Method(IntEnum):
     PLUS_PLUS = 1
     TWO_LEVEL = 2
     LLOYD_FROM_FIRST_ROWS = 3
-    PRUNED_FROM_FIRST_ROWS = 4
-    TWO_LEVEL_FROM_FIRST_ROWS = 5
+    TWO_LEVEL_FROM_FIRST_ROWS = 4
 
 
 class Request(ctypes.Structure):

@@ -14,7 +14,6 @@ enum class method : std::uint8_t {
   plus_plus,
   two_level,  ///< With no iterations, the seeder alone, which labels nothing.
   lloyd_from_first_rows,
-  pruned_from_first_rows,
   two_level_from_first_rows,
 };
 
@@ -34,8 +33,6 @@ kmeans::any_assigner assigner_of(method how) {
   switch (how) {
     case method::lloyd_from_first_rows:
       return kmeans::lloyd{};
-    case method::pruned_from_first_rows:
-      return kmeans::pruned_dimensions{};
     case method::two_level:
     case method::two_level_from_first_rows:
       return kmeans::two_level{};

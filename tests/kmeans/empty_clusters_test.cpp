@@ -166,10 +166,7 @@ TEST_CASE("crowded points fill every cluster, alike under any assigner, threads 
     CHECK((settings.spherical || fit.labels == plain.fit(fit.centroids, 0).labels));
   }
   given.check_filled(kmeans::fit(given.points(), settings, start, kmeans::mini_batch{16}));
-  for (const auto& assigner :
-       {kmeans::any_assigner{kmeans::two_level{}}, {kmeans::pruned_dimensions{.dimensions = 32}}}) {
-    given.check_filled(kmeans::fit(given.points(), settings, start, assigner, pool));
-  }
+  given.check_filled(kmeans::fit(given.points(), settings, start, kmeans::two_level{}, pool));
   settings.restarts = 3;
   given.check_filled(kmeans::fit(given.points(), settings, kmeans::random_points{}));
   given.check_filled(kmeans::fit(given.points(), settings, kmeans::two_level_seeds{}));

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <limits>
 #include <memory>
+#include <memwall/kmeans/detail/distance/exact.hpp>
 #include <memwall/kmeans/fit.hpp>
 #include <memwall/kmeans/predict.hpp>
 #include <vector>

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memwall/hardware.hpp>
 #include <memwall/kmeans/approximate.hpp>
+#include <memwall/kmeans/detail/points/dataset.hpp>
 #include <memwall/kmeans/fit.hpp>
 #include <memwall/kmeans/fit_chunks.hpp>
 #include <memwall/kmeans/predict.hpp>
@@ -158,7 +159,7 @@ TEST_CASE("mini-batches come close to Lloyd in a few passes") {
                 kmeans::fit(sample(), {.clusters = 5, .max_iterations = 1}, first_rows(5)));
 }
 
-TEST_CASE("approximate assigners lose little, do less, and report a true inertia") {
+TEST_CASE("the two-level assigner loses little, does less, and reports a true inertia") {
   constexpr std::size_t wide = 256;
   const auto values = blobs(1500, wide, 30, 0.6);
   const matrix_view points{values, wide};
@@ -169,20 +170,16 @@ TEST_CASE("approximate assigners lose little, do less, and report a true inertia
   };
   traffic all;
   const auto exact = fit_with(kmeans::lloyd{}, all);
-  for (const auto& assigner :
-       {kmeans::any_assigner{kmeans::pruned_dimensions{}}, {kmeans::two_level{}}}) {
-    traffic some;
-    const auto fit = fit_with(assigner, some);
-    CHECK(fit.stopped == stop_reason::converged);
-    CHECK_THAT(fit.inertia, WithinRel(exact.inertia, 0.005));
-    CHECK(some.total().operations / fit.iterations < all.total().operations / exact.iterations);
-    double inertia = 0;
-    for (std::size_t row = 0; row < points.rows(); ++row) {
-      inertia += plain.squared_distance(row, &fit.centroids[fit.labels[row] * wide]);
-    }
-    CHECK_THAT(fit.inertia, WithinRel(inertia, 1e-12));
+  traffic some;
+  const auto fit = fit_with(kmeans::two_level{}, some);
+  CHECK(fit.stopped == stop_reason::converged);
+  CHECK_THAT(fit.inertia, WithinRel(exact.inertia, 0.005));
+  CHECK(some.total().operations / fit.iterations < all.total().operations / exact.iterations);
+  double inertia = 0;
+  for (std::size_t row = 0; row < points.rows(); ++row) {
+    inertia += plain.squared_distance(row, &fit.centroids[fit.labels[row] * wide]);
   }
-  CHECK(fit_with(kmeans::pruned_dimensions{.caution = 100}, all).labels == exact.labels);
+  CHECK_THAT(fit.inertia, WithinRel(inertia, 1e-12));
   CHECK(fit_with(kmeans::two_level{.probes = 10}, all).labels == exact.labels);
 }
 

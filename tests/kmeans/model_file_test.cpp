@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <limits>
+#include <memwall/core/detail/archive.hpp>
 #include <memwall/kmeans/model_file.hpp>
 #include <string>
 #include <utility>
@@ -61,7 +62,7 @@ TEST_CASE("a model that would not load is not saved, and the old file stays") {
 TEST_CASE("a model with a sound checksum and unsound content is refused") {
   const auto refused = [](std::uint64_t clusters, std::uint64_t dimensions, std::uint32_t flags,
                           const std::vector<double>& centroids, std::uint64_t names = 0) {
-    save_archive("save", "unsound.model", kmeans::detail::model_format,
+    save_archive("save", "unsound.model", memwall::detail::archive_format{"k-means model", 2},
                  [&](memwall::detail::archive_writer& out) {
                    out.put(clusters);
                    out.put(dimensions);

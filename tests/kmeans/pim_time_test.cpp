@@ -2,7 +2,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memwall/core.hpp>
+#include <memwall/kmeans/detail/pim/break_even.hpp>
 #include <memwall/kmeans/on_pim.hpp>
+#include <memwall/kmeans/predict.hpp>
 #include <optional>
 #include <vector>
 

@@ -1,21 +1,18 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <memwall/core/matrix_view.hpp>
-#include <memwall/hardware/run_argument.hpp>
 #include <memwall/kmeans/detail/policies.hpp>
-#include <memwall/kmeans/detail/restarts.hpp>
 #include <memwall/kmeans/options.hpp>
 #include <memwall/kmeans/points.hpp>
 #include <memwall/kmeans/result.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace memwall::kmeans {
 namespace detail {
+
+MEMWALL_DECL result fit_points(const context& run, const point_set& points, const options& settings,
+                               const policies& chosen);
+MEMWALL_DECL result fit_points(const context& run, const point_set& points, const options& settings,
+                               seed_function seed, bool refills, const mini_batch& batches);
 
 /// Takes over a whole fit: `detail_fit(points, options, optional...)` gets a `matrix_view` and all
 /// the optional arguments, itself among them, and returns its `detail_fit_result`.
@@ -25,65 +22,54 @@ concept device = std::derived_from<typename std::remove_cvref_t<Policy>::detail_
 template <class Argument>
 using is_device = std::bool_constant<device<Argument>>;
 
+/// An optional last argument of `fit`.
+template <class Argument, class Element>
+concept fit_argument =
+    run_argument<Argument> || memwall::detail::is_machine<Argument>::value ||
+    seeder<Argument, Element> || assigner<Argument, Element> ||
+    empty_cluster_policy<Argument, Element> || is_mini_batch<Argument>::value || device<Argument>;
+
 template <class Element, class... Optional>
 result fit_on_host(matrix_view<const Element> data, const options& settings,
                    Optional&... optional) {
-  context run{"kmeans::fit", optional...};
-  check_shape(run.caller, data.rows(), data.cols());
-  check_options(run.caller, data.rows(), settings);
+  const context run{"kmeans::fit", optional...};
   const point_set points = points_of(data, run, settings.weights, settings.spherical);
-  run.spare_bytes = budget_for(settings, points.rows * points.row_bytes());
-  survey seen;
-  seen.add(run, points);
-  const chunk_walk whole = [&](const auto& visit) { visit(points); };
-
-  iteration_step iterate;
-  seeding_step seed = seeding_in(data, optional...);
+  const auto seed = seeding_by<Element>(seeder_in<Element>(optional...));
+  const bool refills = refills_in<Element>(optional...);
+  constexpr bool has_users_refill = (users_empty_policy<Optional, Element> || ...);
   if constexpr ((is_mini_batch<Optional>::value || ...)) {
-    static_assert(!(assigner<Optional, Element> || ...), "mini_batch takes no assigner");
-    static_assert(!(users_empty_policy<Optional, Element> || ...),
+    static_assert(
+        !((assigner<Optional, Element> || memwall::detail::is_machine<Optional>::value) || ...),
+        "mini_batch takes no assigner, and no machine to choose one by");
+    static_assert(!has_users_refill,
                   "mini_batch takes no empty-cluster policy but farthest_point or keep_centroid");
-    const mini_batch batches = batches_in(optional...);
-    seed = [size = 3 * std::max(batches.size, settings.clusters), on_all = std::move(seed)](
-               const seeding_task& task) { seed_from_sample(on_all, task, size); };
-    iterate = [batches](const chunked_task& task, const iteration_rules& rules,
-                        random_engine& engine) {
-      return iterate_in_batches(task, rules, batches, engine);
+    return fit_points(run, points, settings, seed, refills, pick<is_mini_batch>(run, optional...));
+  } else if constexpr (has_users_refill) {
+    const auto refill = [&](auto labels, auto empty, matrix_view<double> centroids) {
+      empty_policy_in<Element>(optional...).refill(data, labels, empty, centroids);
     };
+    const refill_function erased{refill};
+    return fit_points(run, points, settings,
+                      {seed, assignment_in(data, optional...), false, &erased});
   } else {
-    iterate = [&, start = labelling_in(data, optional...),
-               users_refill = users_refill_in(data, optional...)](
-                  const chunked_task& task, iteration_rules rules, random_engine& /*engine*/) {
-      rules.start_labeller = start;
-      rules.users_refill = users_refill;
-      return lloyd_loop{run, points, seen, std::move(task.centroids), task.magnitude}.run(rules);
-    };
+    return fit_points(run, points, settings, {seed, assignment_in(data, optional...), refills});
   }
-  result fitted = best_of_restarts(
-      {run, settings, whole, seen, points, std::move(seed), refills_in<Element>(optional...)},
-      iterate);
-  run.report(memwall::detail::ledger_in(optional...), points.rows * (points.row_bytes() + 4),
-             fitted.centroids.size() * sizeof(std::int16_t));
-  return fitted;
 }
-
-/// An optional last argument of `fit`.
-template <class Argument, class Element>
-concept fit_argument = run_argument<Argument> || seeder<Argument, Element> ||
-                       assigner<Argument, Element> || empty_cluster_policy<Argument, Element> ||
-                       detail::is_mini_batch<Argument>::value || detail::device<Argument>;
 
 }  // namespace detail
 
 /// k-means. Unless a policy says that it is approximate, the labels are those of Lloyd's algorithm
-/// in double, from the same start, on any instruction set and threads. Returns a `result` or, with
-/// a device, that device's.
+/// in double, from the same start, on any instruction set and threads.
+///
+/// The optional arguments, in any order: a `seeder`, an `assigner`, an `empty_cluster_policy`,
+/// `mini_batch`, an execution policy, a ledger, an observer, a `machine` for `automatic` to suit,
+/// and a device (`on_pim`, or an MPI communicator). Returns a `result`, or that device's.
 template <point_matrix Points,
           detail::fit_argument<memwall::detail::element_of<Points>>... Optional>
 auto fit(const Points& points, const options& settings, Optional&&... optional) {
   const matrix_view<const memwall::detail::element_of<Points>> data{points};
   if constexpr ((detail::device<Optional> || ...)) {
-    return memwall::detail::pick<detail::is_device>(settings, optional...)
+    return detail::pick<detail::is_device>(settings, optional...)
         .detail_fit(data, settings, optional...);
   } else {
     return detail::fit_on_host(data, settings, optional...);
@@ -91,3 +77,7 @@ auto fit(const Points& points, const options& settings, Optional&&... optional) 
 }
 
 }  // namespace memwall::kmeans
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/kmeans/detail/fit.ipp>
+#endif

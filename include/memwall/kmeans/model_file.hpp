@@ -1,89 +1,19 @@
 #pragma once
 
-// Version 2 of a "k-means model", inside the envelope of core/detail/archive.hpp:
-//
-//   offset   bytes
-//       36       8   k, the clusters
-//       44       8   d, the dimensions
-//       52       4   flags: 1 if it is spherical, else 0
-//       56   8 k d   the centroids as float64, row after row
-//                8   0 or d, the names; version 1 ends before this
-//                    each name: its bytes in 8, and then those
-
-#include <cstddef>
-#include <cstdint>
-#include <filesystem>
-#include <limits>
-#include <memwall/core/detail/archive.hpp>
-#include <memwall/core/detail/numeric.hpp>
-#include <memwall/core/error.hpp>
+#include <memwall/core/detail/config.hpp>
+#include <memwall/core/file_path.hpp>
 #include <memwall/kmeans/model.hpp>
-#include <string>
-#include <vector>
 
 namespace memwall::kmeans {
-namespace detail {
-
-inline constexpr memwall::detail::archive_format model_format{"k-means model", 2};
-
-}  // namespace detail
 
 /// Of a `result`, it saves the model alone. If it fails, any old file is left whole.
-inline void save_model(const model& fitted, const std::filesystem::path& path) {
-  using memwall::detail::fail;
-  const std::size_t size = fitted.centroids.size();
-  if (fitted.dimensions == 0 || size == 0 || size % fitted.dimensions != 0) {
-    fail("kmeans::save_model: the model has ", size, " coordinates and ", fitted.dimensions,
-         " dimensions; it must have 1 or more whole centroids");
-  }
-  if (!fitted.names.empty() && fitted.names.size() != fitted.dimensions) {
-    fail("kmeans::save_model: the model has ", fitted.names.size(), " names; it must have 0 or ",
-         fitted.dimensions);
-  }
-  for (std::size_t at = 0; at < size; ++at) {
-    if (!memwall::detail::is_finite(fitted.centroids[at])) {
-      fail("kmeans::save_model: row ", at / fitted.dimensions, ", column ", at % fitted.dimensions,
-           " of the centroids is ", fitted.centroids[at], "; it must be finite");
-    }
-  }
-  save_archive("kmeans::save_model", path, detail::model_format,
-               [&](memwall::detail::archive_writer& out) {
-                 out.put<std::uint64_t>(fitted.clusters());
-                 out.put<std::uint64_t>(fitted.dimensions);
-                 out.put<std::uint32_t>(fitted.spherical ? 1 : 0);
-                 out.put_all<double>(fitted.centroids);
-                 out.put<std::uint64_t>(fitted.names.size());
-                 for (const std::string& name : fitted.names) {
-                   out.put_counted<char>(name);
-                 }
-               });
-}
+MEMWALL_DECL void save_model(const model& fitted, const file_path& path);
 
 /// The same bits as were saved, by this release or any earlier one. Throws `file_error`.
-inline model load_model(const std::filesystem::path& path) {
-  memwall::detail::archive_reader in{"kmeans::load_model", path, detail::model_format};
-  const auto clusters = in.get<std::uint64_t>();
-  const auto dimensions = in.get<std::uint64_t>();
-  const auto flags = in.get<std::uint32_t>();
-  if (clusters == 0 || dimensions == 0 || flags > 1 ||
-      clusters > std::numeric_limits<std::uint64_t>::max() / dimensions) {
-    in.refuse("is malformed: it declares ", clusters, " clusters, ", dimensions,
-              " dimensions and flags of ", flags);
-  }
-  model loaded;
-  loaded.dimensions = dimensions;
-  loaded.centroids = in.get_all<double>(clusters * dimensions);
-  loaded.spherical = flags == 1;
-  const auto names = in.version() == 1 ? 0 : in.get<std::uint64_t>();
-  if (names != 0 && names != dimensions) {
-    in.refuse("is malformed: it declares ", names, " names for ", dimensions, " dimensions");
-  }
-  while (loaded.names.size() < names) {
-    const std::vector<char> name = in.get_counted<char>();
-    loaded.names.emplace_back(name.begin(), name.end());
-  }
-  in.expect_end();
-  return loaded;
-}
+MEMWALL_DECL model load_model(const file_path& path);
 
 }  // namespace memwall::kmeans
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/kmeans/detail/model_file.ipp>
+#endif

@@ -1,18 +1,24 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <memwall/core/matrix_view.hpp>
-#include <memwall/hardware/run_argument.hpp>
-#include <memwall/kmeans/detail/pim_estimate.hpp>
-#include <memwall/kmeans/detail/pim_fit.hpp>
 #include <memwall/kmeans/fit.hpp>
 #include <memwall/kmeans/pim_report.hpp>
 #include <memwall/pim/device.hpp>
-#include <type_traits>
+
+namespace memwall::pim {
+class dpu_set;
+}  // namespace memwall::pim
 
 namespace memwall::kmeans {
+namespace detail::dpu {
+
+template <class Dpus = pim::dpu_set>
+pim_result fit_on(const pim_request& given);
+template <class Dpus = pim::dpu_set>
+pim_report estimate_on(const pim_request& given, std::size_t all_rows);
+
+}  // namespace detail::dpu
 
 /// Both give the same result.
 enum class pim_kernel : std::uint8_t {
@@ -41,10 +47,7 @@ struct on_pim {
                    ...),
                   "on_pim takes a seeder, farthest_point or keep_centroid, an execution policy, a "
                   "ledger and an observer; its kernels do their own assignment");
-    return detail::dpu::fit_on(
-        target(), points, settings, seeder_in<Element>(optional...),
-        detail::refills_in<Element>(optional...), memwall::detail::execution_in(optional...),
-        memwall::detail::ledger_in(optional...), memwall::detail::observer_in(optional...));
+    return submit(detail::dpu::fit_on<>, points, settings, optional...);
   }
 
   /// The report of a fit of `total_points` like those of `sample`, which may be all of them, from
@@ -55,22 +58,31 @@ struct on_pim {
              ...)
   [[nodiscard]] pim_report estimate(const Points& sample, std::size_t total_points,
                                     const options& settings, Optional&&... optional) const {
-    using element = memwall::detail::element_of<Points>;
-    return detail::dpu::estimate_on(target(), matrix_view<const element>{sample}, total_points,
-                                    settings, seeder_in<element>(optional...),
-                                    memwall::detail::execution_in(optional...));
+    return submit([&](const auto& asked) { return detail::dpu::estimate_on(asked, total_points); },
+                  matrix_view<const memwall::detail::element_of<Points>>{sample}, settings,
+                  optional...);
   }
 
  private:
   template <class Element>
-  static auto& seeder_in(auto&... optional) {
-    return memwall::detail::pick<detail::kinds_for<Element>::template is_seeder>(
-        detail::default_seeder, optional...);
-  }
-
-  [[nodiscard]] detail::dpu::target target() const {
-    return {{.device = device, .dpus = dpus, .tasklets = tasklets}, kernel == pim_kernel::tuned};
+  auto submit(const auto& carry_out, matrix_view<const Element> points, const options& settings,
+              auto&... optional) const {
+    const context run{"kmeans::on_pim", optional...};
+    auto& seeder = detail::seeder_in<Element>(optional...);
+    const std::size_t* trials = nullptr;
+    if constexpr (std::same_as<std::remove_cvref_t<decltype(seeder)>, plus_plus>) {
+      trials = &seeder.trials;
+    }
+    return carry_out(detail::pim_request{device, dpus, tasklets, kernel == pim_kernel::tuned, run,
+                                         detail::points_of(points, run), settings,
+                                         detail::seeding_by<Element>(seeder), trials,
+                                         detail::refills_in<Element>(optional...)});
   }
 };
 
 }  // namespace memwall::kmeans
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/kmeans/detail/pim/estimate.ipp>
+#include <memwall/kmeans/detail/pim/fit.ipp>
+#endif

@@ -1,16 +1,31 @@
 #pragma once
 
 #include <cstddef>
-#include <memwall/core/error.hpp>
-#include <memwall/core/matrix_view.hpp>
-#include <memwall/core/random_engine.hpp>
-#include <memwall/kmeans/detail/greedy_seeding.hpp>
-#include <memwall/kmeans/detail/random_rows.hpp>
-#include <memwall/kmeans/detail/scalable_seeding.hpp>
-#include <memwall/kmeans/detail/seeding_task.hpp>
+#include <memwall/kmeans/detail/interfaces.hpp>
 #include <vector>
 
 namespace memwall::kmeans {
+namespace detail {
+
+template <class Policy>
+concept our_seeder =
+    requires(const Policy& policy, const seeding_task& task) { policy.detail_seed(task); };
+
+/// Calls `seed` with the task, or with a sample of its points if the memory budget is too small.
+MEMWALL_DECL bool seed_within_budget(const seeding_task& task, seed_function seed);
+MEMWALL_DECL void seed_outside_fit(const context& run, const point_set& points,
+                                   matrix_view<double> centroids, random_engine& engine,
+                                   seed_function seed);
+
+template <class Policy, class Element>
+void seed_alone(const Policy& policy, matrix_view<const Element> points,
+                matrix_view<double> centroids, random_engine& engine) {
+  const context run{"kmeans::seed"};
+  seed_outside_fit(run, points_of(points, run), centroids, engine,
+                   [&](const seeding_task& task) { return policy.detail_seed(task); });
+}
+
+}  // namespace detail
 
 /// Chooses where a fit starts: `seed(points, centroids, engine)` fills every row of `centroids`.
 /// Within a fit, ours also follow its weights, threads and observer.
@@ -26,11 +41,7 @@ struct random_points final {
             random_engine& engine) const {
     detail::seed_alone(*this, points, centroids, engine);
   }
-
-  friend void seed_within(random_points /*policy*/, const detail::seeding_task& task) {
-    task.seeds =
-        copy_rows(task.run, task.points, random_rows(task.engine, task.points, task.seeds.rows()));
-  }
+  static MEMWALL_DECL bool detail_seed(const detail::seeding_task& task);
 };
 
 /// Greedy k-means++, the default.
@@ -43,15 +54,7 @@ struct plus_plus final {
             random_engine& engine) const {
     detail::seed_alone(*this, points, centroids, engine);
   }
-
-  friend void seed_within(plus_plus policy, const detail::seeding_task& task) {
-    memwall::detail::require_within("kmeans::plus_plus: trials", policy.trials, 0,
-                                    detail::most_trials);
-    const std::size_t each =
-        policy.trials == 0 ? detail::usual_trials(task.seeds.rows()) : policy.trials;
-    detail::greedy_seeding{task.run, task.points, task.magnitude, each, task.seeds}.fill(
-        task.engine);
-  }
+  [[nodiscard]] MEMWALL_DECL bool detail_seed(const detail::seeding_task& task) const;
 };
 
 /// k-means||, which passes over the points a few times rather than once for each seed.
@@ -64,10 +67,7 @@ struct scalable_plus_plus final {
             random_engine& engine) const {
     detail::seed_alone(*this, points, centroids, engine);
   }
-
-  friend void seed_within(const scalable_plus_plus& policy, const detail::seeding_task& task) {
-    detail::seed_scalably(task, policy.rounds, policy.oversampling);
-  }
+  [[nodiscard]] MEMWALL_DECL bool detail_seed(const detail::seeding_task& task) const;
 };
 
 /// Starts from a copy of your matrix, which has one row for each cluster.
@@ -90,9 +90,9 @@ class given_centroids final {
   void seed(matrix_view<const Element> /*points*/, matrix_view<double> centroids,
             random_engine& /*engine*/) const {
     if (rows_ != centroids.rows() || cols_ != centroids.cols()) {
-      memwall::detail::fail("kmeans::fit: the given centroids are ", rows_, " x ", cols_,
-                            "; they must be clusters x dimensions, ", centroids.rows(), " x ",
-                            centroids.cols());
+      detail::fail("kmeans::fit: the given centroids are ", rows_, " x ", cols_,
+                   "; they must be clusters x dimensions, ", centroids.rows(), " x ",
+                   centroids.cols());
     }
     for (std::size_t index = 0; index < values_.size(); ++index) {
       centroids(index / cols_, index % cols_) = values_[index];
@@ -106,3 +106,7 @@ class given_centroids final {
 };
 
 }  // namespace memwall::kmeans
+
+#ifndef MEMWALL_SEPARATE_COMPILATION
+#include <memwall/kmeans/detail/seed/seeders.ipp>
+#endif

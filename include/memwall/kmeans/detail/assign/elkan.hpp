@@ -1,0 +1,282 @@
+#pragma once
+
+// A lower bound for each point and each group of centroids, its own centroid apart. With one
+// centroid a group this is Elkan's algorithm (2003), and with more it is Yinyang (Ding and others
+// 2015), both without the tests between centroids, as Newling and Fleuret (2016) simplified them.
+//
+// A bound is 16 bits, in units of 1/4096 of a typical distance. It is stored plus all that its
+// group had drifted by then, so a pass only reads it.
+
+#include <memwall/kmeans/detail/assign/centroid_groups.hpp>
+#include <memwall/kmeans/detail/assign/lloyd.hpp>
+
+namespace memwall::kmeans::detail {
+
+class elkan_assigner final : public assigner_base {
+ public:
+  static constexpr std::size_t bytes_for_each_point(std::size_t groups) noexcept {
+    return (round_up(groups, code_padding) * sizeof(std::uint16_t)) + sizeof(float);
+  }
+
+  /// The most groups that so many bytes for each point hold.
+  static constexpr std::size_t groups_within(std::size_t each) noexcept {
+    return left_of(each, sizeof(float)) / sizeof(std::uint16_t) / code_padding * code_padding;
+  }
+
+  elkan_assigner(const assignment_task& task, std::size_t groups)
+      : task_{task},
+        groups_{groups},
+        stride_{round_up(groups, code_padding)},
+        search_room_{round_up(task.clusters + 2, float_padding) + list_padding},
+        filter_{task.work, task.points, task.magnitude,
+                left_of(task.spare_bytes, task.points.rows * bytes_for_each_point(groups))},
+        uppers_{buffer<float>::uninitialised(task.points.rows)},
+        bounds_{buffer<std::uint16_t>::uninitialised(task.points.rows * stride_)},
+        slot_of_(task.clusters),
+        group_of_(task.clusters),
+        drifts_(task.clusters),
+        slots_(task.work.tallies.size() * wide_filter::most_fetched * search_room_),
+        lows_(slots_.size()) {
+    // A distance alone costs about three in a tile, and more where the code is short.
+    const std::size_t cols = round_up(task.points.cols, code_padding);
+    const std::size_t most_slots =
+        round_up(task.clusters, float_padding) * (cols + 32) / ((2 * cols) + 768);
+    most_groups_ = std::max<std::size_t>(most_slots * groups / task.clusters, 1);
+  }
+
+  void assign(const double_matrix& centroids, std::span<const double> shifts,
+              std::span<std::uint32_t> labels) override {
+    if (shifts.empty()) {
+      filter_.centroids.clusters = centroid_groups{task_.work.kernels, centroids, groups_}.order;
+      for (std::uint32_t slot = 0; slot < task_.clusters; ++slot) {
+        slot_of_[filter_.centroids.clusters[slot]] = slot;
+        group_of_[slot] = static_cast<std::uint32_t>(slot % groups_);
+      }
+    }
+    filter_.set_centroids(centroids);
+    const float typical = typical_distance();
+    const bool is_fresh = shifts.empty() || !take_shifts(shifts) || typical * per_unit_ < 256 ||
+                          typical * per_unit_ > 16384;
+    if (is_fresh) {
+      per_unit_ = 4096 / typical;
+      drifted_ = buffer<double>(groups_);
+      float_drifts_ = buffer<float>(groups_);
+      float_drifts_.resize(stride_, 0x1p17F);  // So that the padding's bounds are never reached.
+      whole_drifts_ = buffer<std::uint16_t>(stride_);
+    }
+    task_.relabel(labels, block_rows, [&](block part) { assign_block(part, labels, is_fresh); });
+  }
+
+ private:
+  static constexpr std::size_t block_rows = 512;
+  static constexpr float most_units = 32767;  ///< Of a drift, and of a reach.
+
+  /// One point's search for its centroid. Its slots, and their lower bounds, start with its own.
+  struct search {
+    std::size_t row;
+    quantised_row point;
+    std::uint32_t* slots;
+    float* lows;
+    std::size_t groups;  ///< Those within reach. The slots after its own are their first members.
+    std::size_t count;   ///< Of slots.
+  };
+
+  [[nodiscard]] bound_row bounds_of(std::size_t row) const noexcept {
+    return {&bounds_[row * stride_], whole_drifts_.data(), stride_};
+  }
+
+  /// The median, over a few points, of the distance to the second nearest centroid.
+  float typical_distance() {
+    const buffer<std::size_t> rows(12);
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      rows[at] = ((2 * at) + 1) * task_.points.rows / (2 * rows.size());
+    }
+    const nearest_bounds out = sampled_.for_rows(rows.size());
+    filter_.find_nearest(listed(rows), out, 0);
+    const buffer<double> distances(rows.size());
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      distances[at] = static_cast<double>(std::max(out.lower[at], out.upper[at]));
+    }
+    return static_cast<float>(median_of(distances));
+  }
+
+  /// Returns false if some group has drifted too far for 16 bits.
+  bool take_shifts(std::span<const double> shifts) {
+    const buffer<float> largest(groups_);
+    for (std::size_t cluster = 0; cluster < shifts.size(); ++cluster) {
+      drifts_[cluster] = filter_.units.at_least(shifts[cluster]);
+      float& most = largest[group_of_[slot_of_[cluster]]];
+      most = std::max(most, drifts_[cluster]);
+    }
+    for (std::size_t group = 0; group < groups_; ++group) {
+      drifted_[group] += static_cast<double>(largest[group]) * static_cast<double>(per_unit_);
+      if (drifted_[group] > most_units) {
+        return false;
+      }
+      float_drifts_[group] = static_cast<float>(drifted_[group]);
+      whole_drifts_[group] = static_cast<std::uint16_t>(std::ceil(drifted_[group]));
+    }
+    return true;
+  }
+
+  /// An upper bound in units. The 2 more cover every rounding of a bound.
+  [[nodiscard]] float reach_of(float upper) const noexcept {
+    return (std::min(upper, 0x1p17F / per_unit_) * per_unit_) + 2;
+  }
+
+  /// Loosens the upper bounds, and lists the rows that have a group within reach.
+  std::size_t list_unsettled(block part, std::span<const std::uint32_t> labels,
+                             std::size_t* rows) const {
+    std::size_t count = 0;
+    for (std::size_t row = part.first; row < part.end(); ++row) {
+      __builtin_prefetch(&bounds_[std::min(row + 16, labels.size() - 1) * stride_]);
+      const float reach =
+          reach_of(uppers_[row] = (uppers_[row] + drifts_[labels[row]]) * (1 + 0x1p-22F));
+      const bool is_unsettled =
+          reach > most_units ||
+          task_.work.kernels.has_group_within(bounds_of(row), static_cast<std::uint16_t>(reach));
+      rows[count] = row;
+      count += is_unsettled ? 1 : 0;
+    }
+    tally& done = task_.work.tallies[part.worker];
+    done.add_read(part.size * (bytes_for_each_point(groups_) + sizeof(std::uint32_t)));
+    done.add_write(part.size * sizeof(float));
+    return count;
+  }
+
+  /// A few points go through each stage together, so that one's latencies hide behind the next's
+  /// work.
+  void assign_block(block part, std::span<std::uint32_t> labels, bool is_fresh) {
+    wide_filter::scratch& own = filter_.workers[part.worker];
+    tally& done = task_.work.tallies[part.worker];
+    const quantised_centroids& centroids = filter_.centroids;
+    const auto record_all = [&](std::size_t row, const quantised_row& point, float* lows) {
+      const auto best = filter_.choose(own, row, point, lows, task_.clusters);
+      labels[row] = centroids.clusters[best.at];
+      uppers_[row] = best.upper;
+      lows[best.at] = far_away;
+      task_.work.kernels.store_bounds(lows, task_.clusters, groups_, per_unit_,
+                                      float_drifts_.data(), bounds_of(row));
+      done.add_write(bytes_for_each_point(groups_));
+    };
+    if (is_fresh) {
+      filter_.bound_all({part.first, part.size}, own, record_all);
+      return;
+    }
+    std::array<std::size_t, block_rows> unsettled;
+    const row_list rows{0, list_unsettled(part, labels, unsettled.data()), unsettled.data()};
+    auto ahead = filter_.points.ahead_of(rows);
+    std::array<search, wide_filter::most_fetched> room;
+    for (std::size_t first = 0; first < rows.size; first += room.size()) {
+      const std::span<search> searches{room.data(), std::min(room.size(), rows.size - first)};
+      for (std::size_t at = 0; at < searches.size(); ++at) {
+        ahead.advance_to(first + at + 1);
+        const std::size_t row = rows[first + at];
+        const std::size_t start = ((part.worker * room.size()) + at) * search_room_;
+        prefetch_bytes(bounds_of(row).bounds, stride_ * sizeof(std::uint16_t));
+        const search& one =
+            searches[at] = {row, filter_.fetch(own, row, at), &slots_[start], &lows_[start], 0, 1};
+        one.slots[0] = slot_of_[labels[row]];
+        centroids.bound(one.point, one.slots, 1, one.lows, done);
+      }
+      for (search& one : searches) {
+        list_near_groups(one);
+      }
+      for (search& one : searches) {
+        if (one.groups > most_groups_) {
+          filter_.enqueue(own, one.row, record_all);
+        } else if (one.groups > 0) {
+          list_members(one);
+          centroids.bound(one.point, one.slots + 1, one.count - 1, one.lows + 1, done);
+        }
+      }
+      for (const search& one : searches) {
+        if (one.count > 1) {
+          record_few(one, labels[one.row], own);
+        }
+      }
+    }
+    filter_.flush(own, record_all);
+  }
+
+  /// Tightens the upper bound first.
+  void list_near_groups(search& one) const {
+    const float upper = uppers_[one.row] =
+        filter_.centroids.upper(one.point.scale, one.slots[0], one.lows[0]);
+    const float reach = reach_of(upper);
+    one.groups = reach > most_units
+                     ? most_groups_ + 1
+                     : task_.work.kernels.list_groups_within(
+                           bounds_of(one.row), static_cast<std::uint16_t>(reach), one.slots + 1);
+  }
+
+  void list_members(search& one) const noexcept {
+    one.count = 1 + one.groups;
+    for (std::size_t step = groups_; step < task_.clusters; step += groups_) {
+      for (std::size_t at = 1; at <= one.groups; ++at) {
+        const std::size_t slot = one.slots[at] + step;
+        one.slots[one.count] = static_cast<std::uint32_t>(slot);
+        one.count += slot < task_.clusters ? 1U : 0U;
+      }
+    }
+  }
+
+  void record_few(const search& one, std::uint32_t& label, wide_filter::scratch& own) const {
+    float* const lows = one.lows;
+    const std::uint32_t* const slots = one.slots;
+    float least = far_away;
+    for (std::size_t at = 1; at < one.count; ++at) {
+      lows[at] = slots[at] == slots[0] ? far_away : lows[at];
+      least = std::min(least, lows[at]);
+    }
+    std::size_t winner = 0;
+    if (least <= uppers_[one.row]) {
+      const auto best = filter_.choose(own, one.row, one.point, lows, one.count, slots);
+      winner = best.at;
+      label = filter_.centroids.clusters[slots[winner]];
+      uppers_[one.row] = best.upper;
+    }
+    lows[winner] = far_away;
+
+    std::uint16_t* const bounds = bounds_of(one.row).bounds;
+    const float* const drifts = float_drifts_.data();
+    const auto bound_at = [&, per_unit = per_unit_](std::size_t at, std::uint32_t group) {
+      const float units = (std::max(lows[at], 0.0F) * per_unit) + drifts[group];
+      return static_cast<std::uint16_t>(std::min(units, 65535.0F));
+    };
+    for (std::size_t at = 1; at <= one.groups; ++at) {
+      bounds[slots[at]] = bound_at(at, slots[at]);
+    }
+    const auto lower = [&](std::size_t at) {
+      const std::uint32_t group = group_of_[slots[at]];
+      bounds[group] = std::min(bounds[group], bound_at(at, group));
+    };
+    for (std::size_t at = 1 + one.groups; at < one.count; ++at) {
+      lower(at);
+    }
+    lower(0);
+    own.reader.done->add_write(one.groups * sizeof(std::uint16_t), one.groups);
+  }
+
+  assignment_task task_;
+  std::size_t groups_;
+  std::size_t stride_;
+  std::size_t search_room_;
+  std::size_t most_groups_ = 0;  ///< A point with more within reach meets every centroid.
+  wide_filter filter_;
+  buffer<float> uppers_;
+  buffer<std::uint16_t> bounds_;
+  buffer<std::uint32_t> slot_of_;   ///< For each cluster.
+  buffer<std::uint32_t> group_of_;  ///< For each slot: its number modulo the groups.
+  buffer<float> drifts_;            ///< Of each cluster, in this pass.
+  buffer<std::uint32_t> slots_;     ///< For each search of each worker, as are the lows.
+  buffer<float> lows_;
+  float per_unit_ = 0;
+  /// Each group's drift in units since the last fresh pass, and that as a float, and rounded up.
+  buffer<double> drifted_;
+  buffer<float> float_drifts_;
+  buffer<std::uint16_t> whole_drifts_;
+  nearest_buffer sampled_;
+};
+
+}  // namespace memwall::kmeans::detail

@@ -1,0 +1,190 @@
+#pragma once
+
+// Hamerly's algorithm (2010). A point keeps an upper bound on the distance to its centroid and a
+// lower bound on that to all others, and is left alone while they stay apart.
+//
+// The border (Bihel and others 2017) is those points whose bounds are close. While the centroids
+// have moved less than its width, no other point can switch, so no other is even looked at.
+
+#include <memwall/kmeans/detail/assign/lloyd.hpp>
+
+namespace memwall::kmeans::detail {
+
+class hamerly_assigner final : public assigner_base {
+ public:
+  static constexpr std::size_t bytes_for_each_point(bool has_border) noexcept {
+    return has_border ? 10 : 8;
+  }
+
+  /// A narrow filter gets no room for a copy of the points, which serves only whole runs of rows.
+  hamerly_assigner(const assignment_task& task, bool has_border)
+      : task_{task},
+        has_border_{has_border},
+        block_rows_{task.points.block_rows()},
+        filter_{task.make_filter(
+            task.is_narrow()
+                ? 0
+                : left_of(task.spare_bytes, task.points.rows * bytes_for_each_point(has_border)))},
+        bounds_{buffer<pair>::uninitialised(task.points.rows)},
+        scratch_(task.work.tallies.size()),
+        border_{buffer<std::uint16_t>::uninitialised(has_border ? task.points.rows : 0)},
+        border_sizes_(divide_up(task.points.rows, block_rows_)) {}
+
+  void assign(const double_matrix& centroids, std::span<const double> shifts,
+              std::span<std::uint32_t> labels) override {
+    filter_->set_centroids(centroids);
+    const float step = take_shifts(shifts);
+    const bool is_border_enough = has_border_ && closed_ < width_;
+    const float next_width = 6 * step;  // Moves shrink, so it serves for more than six passes.
+    task_.relabel(labels, block_rows_, [&](block part) {
+      if (shifts.empty()) {
+        search({part.first, part.size}, labels, part.worker);
+        return;
+      }
+      buffer<std::size_t>& rows = scratch_[part.worker].rows;
+      rows.resize(block_rows_);
+      std::size_t count = is_border_enough ? loosen_border(part, labels, rows.data())
+                                           : loosen_all(part, labels, rows.data());
+      if (centroids.rows() >= 64) {
+        count = tighten(rows.data(), count, centroids, labels, part.worker);
+      }
+      search({0, count, rows.data()}, labels, part.worker);
+      if (has_border_ && !is_border_enough) {
+        draw_border(part, next_width);
+      }
+    });
+    if (!is_border_enough) {
+      width_ = next_width;
+      closed_ = 0;
+      owed_ = buffer<pair>(centroids.rows());
+    }
+  }
+
+ private:
+  /// For a point, its bounds. For a cluster, how much those of its points loosen.
+  struct pair {
+    float upper;
+    float lower;
+  };
+
+  struct alignas(64) scratch {
+    buffer<std::size_t> rows;  ///< Those whose bounds overlap.
+    nearest_buffer found;
+  };
+
+  static constexpr float up = 1 + 0x1p-22F;
+  static constexpr float down = 1 - 0x1p-22F;
+
+  /// Returns the most by which any point's bounds close.
+  float take_shifts(std::span<const double> shifts) {
+    pair largest{};  // And the next.
+    drifts_.resize(shifts.size());
+    for (std::size_t cluster = 0; cluster < shifts.size(); ++cluster) {
+      const float drift = drifts_[cluster].upper = filter_->units.at_least(shifts[cluster]);
+      largest = {std::max(largest.upper, drift),
+                 std::max(largest.lower, std::min(largest.upper, drift))};
+    }
+    for (std::size_t cluster = 0; cluster < shifts.size(); ++cluster) {
+      pair& drift = drifts_[cluster];
+      drift.lower = drift.upper == largest.upper ? largest.lower : largest.upper;
+      owed_[cluster] = {(owed_[cluster].upper + drift.upper) * up,
+                        (owed_[cluster].lower + drift.lower) * up};
+    }
+    closed_ = (closed_ + largest.upper + largest.lower) * up;
+    return largest.upper + largest.lower;
+  }
+
+  /// Returns 1 if the point may now switch, and else 0.
+  [[nodiscard]] std::size_t loosen(std::size_t row, pair drift) const noexcept {
+    pair& own = bounds_[row];
+    own = {(own.upper + drift.upper) * up, (own.lower - drift.lower) * down};
+    return own.lower <= own.upper ? 1 : 0;
+  }
+
+  /// Each lists the `rows` that may switch, and returns how many there are.
+  std::size_t loosen_border(block part, std::span<const std::uint32_t> labels,
+                            std::size_t* rows) const {
+    const std::size_t size = border_sizes_[part.first / block_rows_];
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < size; ++at) {
+      const std::size_t row = rows[count] = part.first + border_[part.first + at];
+      count += loosen(row, drifts_[labels[row]]);
+    }
+    account(part.worker, size);
+    return count;
+  }
+
+  /// Points off the border are loosened by all that they have missed.
+  std::size_t loosen_all(block part, std::span<const std::uint32_t> labels,
+                         std::size_t* rows) const {
+    const std::size_t size = border_sizes_[part.first / block_rows_];
+    std::size_t passed = 0;
+    std::size_t count = 0;
+    for (std::size_t row = part.first; row < part.end(); ++row) {
+      const bool is_on_border = passed < size && part.first + border_[part.first + passed] == row;
+      passed += is_on_border ? 1 : 0;
+      rows[count] = row;
+      count += loosen(row, (is_on_border ? drifts_ : owed_)[labels[row]]);
+    }
+    account(part.worker, part.size);
+    return count;
+  }
+
+  void draw_border(block part, float width) {
+    std::size_t count = 0;
+    for (std::size_t row = part.first; row < part.end(); ++row) {
+      border_[part.first + count] = static_cast<std::uint16_t>(row - part.first);
+      count += bounds_[row].lower <= (bounds_[row].upper + width) * up ? 1U : 0U;
+    }
+    border_sizes_[part.first / block_rows_] = count;
+  }
+
+  /// Measures the distance of each of `rows` to its own centroid, and keeps listed those that may
+  /// still switch.
+  std::size_t tighten(std::size_t* rows, std::size_t size, const double_matrix& centroids,
+                      std::span<const std::uint32_t> labels, std::size_t worker) {
+    std::size_t count = 0;
+    row_reader{task_.points, task_.work, worker}.for_each(
+        {0, size, rows}, [&](std::size_t at, const double* point) {
+          const std::size_t row = rows[count] = rows[at];
+          const double square = task_.work.kernels.squared_distance(point, centroids[labels[row]],
+                                                                    centroids.stride());
+          bounds_[row].upper = filter_->units.at_least(square) + underflow_error;
+          count += bounds_[row].lower <= bounds_[row].upper ? 1U : 0U;
+        });
+    task_.work.tallies[worker].operations += size * 3 * centroids.cols();
+    return count;
+  }
+
+  void search(row_list rows, std::span<std::uint32_t> labels, std::size_t worker) {
+    const nearest_bounds out = scratch_[worker].found.for_rows(rows.size);
+    filter_->find_nearest(rows, out, worker);
+    for (std::size_t at = 0; at < rows.size; ++at) {
+      labels[rows[at]] = out.labels[at];
+      bounds_[rows[at]] = {out.upper[at], out.lower[at]};
+    }
+    task_.work.tallies[worker].add_write(rows.size * (sizeof(pair) + sizeof(std::uint32_t)));
+  }
+
+  void account(std::size_t worker, std::size_t rows) const noexcept {
+    tally& done = task_.work.tallies[worker];
+    done.add_read(rows * (sizeof(pair) + sizeof(std::uint32_t)));
+    done.add_write(rows * sizeof(pair));
+    done.operations += 5 * rows;
+  }
+
+  assignment_task task_;
+  bool has_border_;
+  std::size_t block_rows_;
+  std::unique_ptr<distance_filter> filter_;
+  buffer<pair> bounds_;
+  buffer<pair> drifts_;  ///< Of this pass.
+  buffer<pair> owed_;    ///< Since the border was drawn.
+  std::vector<scratch> scratch_;
+  buffer<std::uint16_t> border_;  ///< Each block's, as offsets in it.
+  buffer<std::size_t> border_sizes_;
+  float width_ = 0;
+  float closed_ = 0;  ///< The most that any bounds have closed since the border was drawn.
+};
+
+}  // namespace memwall::kmeans::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memwall/kmeans/detail/distance/narrow_filter.hpp>
+#include <memwall/kmeans/detail/distance/wide_filter.hpp>
+#include <memwall/kmeans/detail/sums/cluster_sums.hpp>
+
+namespace memwall::kmeans::detail {
+
+/// What an assigner is to label.
+struct assignment_task {
+  workspace& work;
+  const point_set& points;
+  std::size_t clusters;
+  double magnitude;  ///< Bounds every coordinate of the points, and of all centroids to come.
+  std::size_t spare_bytes;
+  cluster_sums* sums;  ///< They follow the labels. Null if there is to be only one pass.
+
+  /// Calls `body(block)` to set the labels of each `rows`, which are at most `most_block_rows`. The
+  /// points that moved are summed at once, while they are in the cache.
+  [[gnu::noinline]] void relabel(std::span<const std::uint32_t> labels, std::size_t rows,
+                                 function_ref<void(block)> body) const {
+    work.run.for_each_block(labels.size(), rows, [&](block part) {
+      std::array<std::uint32_t, point_set::most_block_rows> before;
+      std::copy_n(&labels[part.first], sums == nullptr ? 0 : part.size, before.data());
+      body(part);
+      if (sums != nullptr) {
+        sums->move(points, part, before.data(), &labels[part.first]);
+      }
+    });
+  }
+
+  [[nodiscard]] bool is_narrow() const noexcept {
+    return narrow_filter::suits(points.cols, clusters);
+  }
+
+  /// It may keep `room` bytes of quantised points.
+  [[nodiscard, gnu::noinline]] std::unique_ptr<distance_filter> make_filter(
+      std::size_t room) const {
+    using pointer = std::unique_ptr<distance_filter>;
+    return is_narrow() ? pointer{new narrow_filter{work, points, magnitude, room}}
+                       : pointer{new wide_filter{work, points, magnitude, room}};
+  }
+};
+
+/// Every point meets every centroid.
+class lloyd_assigner final : public assigner_base {
+ public:
+  explicit lloyd_assigner(const assignment_task& task)
+      : task_{task},
+        filter_{task.make_filter(task.spare_bytes)},
+        found_(task.work.tallies.size()) {}
+
+  void assign(const double_matrix& centroids, std::span<const double> /*shifts*/,
+              std::span<std::uint32_t> labels) override {
+    filter_->set_centroids(centroids);
+    const std::size_t rows =
+        std::min(task_.points.block_rows(), round_up(divide_up(labels.size(), 8), 3 * tile_points));
+    task_.relabel(labels, rows, [&](block part) {
+      const nearest_bounds out = found_[part.worker].for_rows(part.size);
+      filter_->find_nearest({part.first, part.size}, out, part.worker);
+      std::copy_n(out.labels, part.size, &labels[part.first]);
+      task_.work.tallies[part.worker].add_write(part.size * sizeof(std::uint32_t));
+    });
+  }
+
+ private:
+  assignment_task task_;
+  std::unique_ptr<distance_filter> filter_;
+  std::vector<nearest_buffer> found_;  ///< For each worker.
+};
+
+inline assigner_pointer start_lloyd(const assignment_task& task) {
+  return assigner_pointer{new lloyd_assigner{task}};
+}
+
+/// One pass, which keeps nothing. `magnitude` bounds the points and the centroids. With `sums`, the
+/// labels start as `unassigned`.
+[[gnu::noinline]] inline void label_once(workspace& work, const point_set& points,
+                                         const double_matrix& centroids, double magnitude,
+                                         std::uint32_t* labels, cluster_sums* sums = nullptr) {
+  start_lloyd({work, points, centroids.rows(), magnitude, 0, sums})
+      ->assign(centroids, {}, {labels, points.rows});
+}
+
+}  // namespace memwall::kmeans::detail

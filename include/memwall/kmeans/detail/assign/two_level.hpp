@@ -1,0 +1,184 @@
+#pragma once
+
+// The centroids are themselves clustered, into cells, as in an inverted file. A point meets the
+// cells' centres, and then the centroids of its nearest few cells.
+
+#include <memwall/kmeans/detail/backend/memory.hpp>
+
+namespace memwall::kmeans::detail {
+
+class two_level_assigner final : public assigner_base {
+ public:
+  two_level_assigner(const assignment_task& task, std::size_t cells, std::size_t probes)
+      : task_{task},
+        probes_{probes},
+        filter_{task.work, task.points, task.magnitude, task.spare_bytes},
+        centres_{cells, task.points.cols},
+        cells_(cells),
+        // A cell's codes are read once for each block, so its visitors should fill some tiles.
+        block_rows_{std::min(std::clamp<std::size_t>(96 * cells / probes, 512, most_rows),
+                             4 * task.points.block_rows())} {}
+
+  void assign(const double_matrix& centroids, std::span<const double> shifts,
+              std::span<std::uint32_t> labels) override {
+    draw_cells(centroids, shifts.empty());
+    task_.relabel(labels, block_rows_, [&](block part) {
+      const buffer<std::uint32_t> found = search(part, centroids);
+      if (shifts.empty()) {
+        std::copy_n(found.data(), part.size, &labels[part.first]);
+      } else {
+        move_if_nearer(part, found.data(), centroids, &labels[part.first]);
+      }
+      task_.work.tallies[part.worker].add_write(part.size * sizeof(std::uint32_t));
+    });
+  }
+
+ private:
+  static constexpr std::size_t most_rows = point_set::most_block_rows;
+
+  void draw_cells(const double_matrix& centroids, bool is_first) {
+    workspace& work = task_.work;
+    for (std::size_t cell = 0; is_first && cell < cells_.size(); ++cell) {
+      std::copy_n(centroids[cell * centroids.rows() / cells_.size()], centroids.cols(),
+                  centres_[cell]);
+    }
+    const point_set clustered = points_of(centroids, work);
+    centres_ = refine(work, clustered, centres_, is_first ? 3 : 1);
+    const buffer<std::uint32_t> cell_of(centroids.rows());
+    label_once(work, clustered, centres_, task_.magnitude, cell_of.data());
+    filter_.set_centroids(centres_);
+    for (std::size_t worker = 0; is_first && worker < filter_.workers.size(); ++worker) {
+      filter_.workers[worker].codes = filter_.points.scratch_for(worker, block_rows_).codes;
+    }
+    for (quantised_centroids& cell : cells_) {
+      cell.clusters.clear();
+    }
+    for (std::uint32_t cluster = 0; cluster < centroids.rows(); ++cluster) {
+      cells_[cell_of[cluster]].clusters.push_back(cluster);
+    }
+    for (quantised_centroids& cell : cells_) {
+      if (!cell.clusters.empty()) {
+        cell.set(work, filter_.units, centroids);
+      }
+    }
+  }
+
+  /// For each cell, the places of the `points` that probe it. Past `probes_`, a point goes on to
+  /// every cell that its code cannot tell from the nearest.
+  std::vector<buffer<std::size_t>> choose_cells(const buffer<quantised_row>& points,
+                                                tally& done) const {
+    std::vector<buffer<std::size_t>> visitors(cells_.size());
+    bound_all(filter_.centroids, points, done, [&](std::size_t place, float* lows) {
+      float reach = 0;
+      for (std::size_t probed = 0, tried = 0; tried < cells_.size(); ++tried) {
+        const two_least next = task_.work.kernels.find_two_least(lows, cells_.size());
+        if (tried == 0) {
+          reach = filter_.centroids.upper(points[place].scale, next.index, next.least);
+        }
+        lows[next.index] = far_away;
+        if (!cells_[next.index].clusters.empty()) {
+          visitors[next.index].push_back(place);
+          ++probed;
+        }
+        if (probed >= probes_ && next.runner_up > reach) {
+          break;
+        }
+      }
+    });
+    return visitors;
+  }
+
+  /// Calls `use(at, lows)` for each of `points`, with a lower bound for each of `centroids`.
+  template <class Use>
+  static void bound_all(const quantised_centroids& centroids, const buffer<quantised_row>& points,
+                        tally& done, const Use& use) {
+    constexpr std::size_t together = 4 * simd::tile_rows;
+    const std::size_t stride = round_up(centroids.clusters.size(), float_padding);
+    const auto lows = buffer<float>::uninitialised(together * stride);
+    for (std::size_t first = 0; first < points.size(); first += together) {
+      const std::size_t count = std::min(together, points.size() - first);
+      centroids.bound_all(&points[first], count, lows.data(), stride, done);
+      for (std::size_t at = 0; at < count; ++at) {
+        use(first + at, &lows[at * stride]);
+      }
+    }
+  }
+
+  /// Each row's nearest centroid among those that it probes.
+  buffer<std::uint32_t> search(block part, const double_matrix& centroids) {
+    const kernel_table& kernels = task_.work.kernels;
+    wide_filter::scratch& own = filter_.workers[part.worker];
+    const buffer<quantised_row> points(part.size);
+    auto ahead = filter_.points.ahead_of({part.first, part.size});
+    for (std::size_t place = 0; place < part.size; ++place) {
+      ahead.advance_to(place + 1);
+      points[place] = filter_.points.fetch(part.first + place, own, place);
+    }
+    const auto visitors = choose_cells(points, *own.reader.done);
+    buffer<std::uint32_t> found(part.size);
+    const buffer<float> lowers(part.size, far_away);  // On the distances to those found.
+    const buffer<float> uppers(part.size, far_away);
+    const buffer<std::uint32_t> candidates(centroids.rows() + list_padding);
+    buffer<quantised_row> visiting;
+    for (std::size_t cell = 0; cell < cells_.size(); ++cell) {
+      visiting.clear();
+      for (const std::size_t place : visitors[cell]) {
+        visiting.push_back(points[place]);
+      }
+      bound_all(cells_[cell], visiting, *own.reader.done, [&](std::size_t at, const float* lows) {
+        const buffer<std::uint32_t>& members = cells_[cell].clusters;
+        const std::size_t place = visitors[cell][at];
+        const two_least best = kernels.find_two_least(lows, members.size());
+        if (best.least > uppers[place]) {
+          return;
+        }
+        const float upper = uppers[place] = std::min(
+            cells_[cell].upper(points[place].scale, best.index, best.least), uppers[place]);
+        const bool may_stay = lowers[place] <= upper;
+        lowers[place] = std::min(best.least, lowers[place]);
+        if (!may_stay && best.runner_up > upper) {
+          found[place] = members[best.index];
+          return;
+        }
+        const auto count = kernels.list_within(lows, members.size(), upper, candidates.data());
+        const auto cluster_of = [&](std::size_t candidate) {
+          return candidate < count ? members[candidates[candidate]] : found[place];
+        };
+        found[place] =
+            cluster_of(nearest_exactly(kernels, own.reader[part.first + place], centroids,
+                                       count + (may_stay ? 1 : 0), cluster_of));
+      });
+    }
+    return found;
+  }
+
+  /// Judged in double, so that the inertia never rises and the fit ends.
+  void move_if_nearer(block part, const std::uint32_t* found, const double_matrix& centroids,
+                      std::uint32_t* labels) const {
+    buffer<std::size_t> rows;
+    for (std::size_t at = 0; at < part.size; ++at) {
+      if (found[at] != labels[at]) {
+        rows.push_back(part.first + at);
+      }
+    }
+    row_reader{task_.points, task_.work, part.worker}.for_each(
+        listed(rows), [&](std::size_t at, const double* point) {
+          const std::size_t place = rows[at] - part.first;
+          const auto cluster_of = [&](std::size_t is_new) {
+            return is_new == 1 ? found[place] : labels[place];
+          };
+          labels[place] =
+              cluster_of(nearest_exactly(task_.work.kernels, point, centroids, 2, cluster_of));
+        });
+  }
+
+  assignment_task task_;
+  std::size_t probes_;
+  wide_filter
+      filter_;  ///< Its centroids are the centres. Each worker has room for a block's codes.
+  double_matrix centres_;
+  std::vector<quantised_centroids> cells_;
+  std::size_t block_rows_;
+};
+
+}  // namespace memwall::kmeans::detail

@@ -1,0 +1,169 @@
+#pragma once
+
+// Back ends that keep nothing about a point from one pass to the next, so that the points may come
+// in chunks.
+
+#include <memwall/core/distributions.hpp>
+#include <memwall/kmeans/detail/lloyd.hpp>
+#include <memwall/kmeans/mini_batch.hpp>
+#include <optional>
+
+namespace memwall::kmeans::detail {
+
+/// The sums are exact, so the centroids are those of a fit in memory.
+class chunk_backend : public backend {
+ public:
+  using backend::backend;
+
+  /// A pass takes either the sums or, if it may be the last, the sizes and the inertia.
+  bool assign(bool may_be_last) override {
+    if (std::exchange(is_stale, false)) {
+      sums_.reset();
+      described_.sizes.clear();
+    }
+    if (may_be_last && described_.sizes.empty()) {
+      has_empty_ = describe_afresh(*this, described_);
+    } else if (!may_be_last && !sums_) {
+      cluster_sums& sums = sums_.emplace(data.work, data.stats, centroids.rows());
+      data.for_each_chunk([&](const point_set& chunk) {
+        const buffer<std::uint32_t> labels(chunk.rows, unassigned);
+        label_once(data.work, chunk, centroids, magnitude, labels.data(), &sums);
+      });
+      sums.gather();
+      has_empty_ = !sums.empty_clusters().empty();
+    }
+    return has_empty_;
+  }
+
+  outcome update(const buffer<refill>& chosen) override {
+    average(*sums_, chosen);  // NOLINT(bugprone-unchecked-optional-access): `assign` made them
+    return outcome_of_shifts();
+  }
+
+  void find_farthest(farthest_points& farthest) override {
+    data.for_each_chunk([&](const point_set& chunk) {
+      const buffer<std::uint32_t> labels(chunk.rows);
+      label_once(data.work, chunk, centroids, magnitude, labels.data());
+      farthest.add(data.work, chunk, centroids, labels.data());
+    });
+  }
+
+  void describe(result& fitted) override {
+    chunk_backend::assign(true);
+    described_.iterations = fitted.iterations;
+    described_.stopped = fitted.stopped;
+    fitted = std::move(described_);
+  }
+
+ private:
+  std::optional<cluster_sums> sums_;
+  result described_;
+  bool has_empty_ = false;
+};
+
+/// Mini-batch k-means (Sculley 2010). Each centroid is the weighted mean of all the points that it
+/// has been given, and an update is a whole pass.
+class mini_batch_backend final : public chunk_backend {
+ public:
+  mini_batch_backend(restart&& begun, const mini_batch& batches, random_engine& engine)
+      : chunk_backend{std::move(begun)},
+        batches_{batches},
+        engine_{engine},
+        means_{centroids},
+        weights_(means_.rows()),
+        is_touched_(means_.rows()) {}
+
+  bool assign(bool may_be_last) override { return may_be_last && chunk_backend::assign(true); }
+
+  outcome update(const buffer<refill>& /*chosen*/) override {
+    const double_matrix before = centroids;
+    const buffer<double> weights_before = weights_;
+    double inertia = 0;
+    data.for_each_chunk([&](const point_set& chunk) {
+      buffer<std::size_t> order = spread_rows(chunk.rows, chunk.rows);
+      shuffle(engine_, order);
+      for (std::size_t first = 0; first < order.size(); first += batches_.size) {
+        inertia += add(chunk.subset({&order[first], std::min(batches_.size, chunk.rows - first)}));
+      }
+    });
+    bool has_stalled = inertia >= std::exchange(last_inertia_, inertia) * (1 - batches_.min_gain);
+    // If the pass gave some cluster nothing, the empty ones start afresh, each from its point.
+    if (refills && !std::equal(weights_.begin(), weights_.end(), weights_before.begin(),
+                               [](double now, double was) { return now > was; })) {
+      choose_refills(*this, [&](const buffer<refill>& chosen) {
+        for (const refill& each : chosen) {
+          place(each.cluster, each.point->values.data());
+          std::copy_n(centroids[each.cluster], means_.cols(), means_[each.cluster]);
+          weights_[each.cluster] = 0;
+          has_stalled = false;
+        }
+      });
+    }
+    double moves = 0;
+    for (std::size_t cluster = 0; cluster < before.rows(); ++cluster) {
+      moves +=
+          data.work.kernels.squared_distance(before[cluster], centroids[cluster], before.stride());
+    }
+    is_stale = true;
+    return {moves, has_stalled};
+  }
+
+ private:
+  /// Returns the batch's inertia, before the centroids moved.
+  double add(const point_set& batch) {
+    const kernel_table& kernels = data.work.kernels;
+    const std::size_t stride = means_.stride();
+    labels_.resize(batch.rows);
+    label_once(data.work, batch, centroids, magnitude, labels_.data());
+    double inertia = 0;
+    row_reader{batch, data.work, 0}.for_each({0, batch.rows}, [&](auto row, const double* point) {
+      const std::uint32_t cluster = labels_[row];
+      is_touched_[cluster] = 1;
+      if (const double weight = batch.weight(row); weight > 0) {
+        inertia +=
+            rounded_product(weight, kernels.squared_distance(point, centroids[cluster], stride));
+        weights_[cluster] += weight;
+        if (weights_[cluster] == weight) {  // A far start would leave its rounding behind.
+          std::copy_n(point, means_.cols(), means_[cluster]);
+        }
+        kernels.move_row(means_[cluster], point, stride, weight / weights_[cluster]);
+      }
+    });
+    data.work.tallies[0].operations += 6 * batch.rows * batch.cols;
+
+    const buffer<double> origin(stride);
+    for (const std::uint32_t cluster : labels_) {
+      if (std::exchange(is_touched_[cluster], 0U) == 1) {
+        const double length =
+            batch.spherical
+                ? std::sqrt(kernels.squared_distance(means_[cluster], origin.data(), stride))
+                : 1;
+        if (length >= least_length) {
+          std::copy_n(means_[cluster], means_.cols(), centroids[cluster]);
+          kernels.divide_row(centroids[cluster], stride, length);
+        }
+      }
+    }
+    return inertia;
+  }
+
+  mini_batch batches_;
+  random_engine& engine_;
+  double_matrix means_;  ///< The centroids, before they are scaled to the sphere.
+  buffer<double> weights_;
+  buffer<std::uint32_t> is_touched_;  ///< By this batch.
+  buffer<std::uint32_t> labels_;
+  double last_inertia_ = 0;
+};
+
+inline result fit_in_batches(const dataset& data, const options& settings, seed_function seed,
+                             bool refills, const mini_batch& batches) {
+  require_within("kmeans::mini_batch: size", batches.size, 1, std::size_t{1} << 40);
+  require_within("kmeans::mini_batch: min_gain", batches.min_gain, 0, 1);
+  return best_of_restarts(
+      data, settings, seed, refills, [&](restart&& begun, random_engine& engine) {
+        return iterate_and_describe(mini_batch_backend{std::move(begun), batches, engine});
+      });
+}
+
+}  // namespace memwall::kmeans::detail

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <memwall/kmeans/detail/distance/filter.hpp>
+
+namespace memwall::kmeans::detail {
+
+/// For few dimensions or few centroids: a point in each lane. Packed tiles are searched by dot
+/// products of 16 bits, and others by differences in float.
+class narrow_filter final : public distance_filter {
+ public:
+  /// It keeps packed tiles of as many leading rows as `spare_bytes` hold. The points that those
+  /// leave in doubt are read again.
+  narrow_filter(const workspace& work, const point_set& points, double magnitude,
+                std::size_t spare_bytes)
+      : distance_filter{{work, points, magnitude, true}},
+        work_{work},
+        points_{points},
+        tile_size_{divide_up(points.cols, 2) * tile_points},
+        scales_(std::min(divide_up(points.rows, tile_points), spare_bytes / packed_bytes())),
+        packed_{buffer<std::int32_t>::uninitialised((scales_.size() * tile_size_) + tile_lead)},
+        scratch_(work.tallies.size()) {
+    for (std::size_t worker = 0; worker < scratch_.size(); ++worker) {
+      scratch_[worker].reader = {points, work, worker};
+      scratch_[worker].rows.resize(tile_points * points.stride());
+      scratch_[worker].tile.resize(tile_points * points.cols);
+    }
+    work.run.for_each_block(scales_.size(), points.block_rows() / tile_points, [&](block part) {
+      scratch& own = scratch_[part.worker];
+      for (std::size_t tile = part.first; tile < part.end(); ++tile) {
+        const std::size_t first = tile * tile_points;
+        const float length = make_tile({first, std::min(tile_points, points.rows - first)}, own);
+        scales_[tile] = work.kernels.pack_tile(own.tile.data(), points.cols, length,
+                                               &packed_[tile * tile_size_]);
+      }
+      own.reader.done->add_write(part.size * packed_bytes());
+    });
+  }
+
+  static bool suits(std::size_t cols, std::size_t clusters) noexcept {
+    return cols <= 8 || (cols <= 128 && cols * clusters <= 1024);
+  }
+
+  void set_centroids(const double_matrix& centroids) override {
+    centroids_ = &centroids;
+    // Each row's padding is overwritten by the next row.
+    floats_.resize((centroids.rows() * centroids.cols()) + double_padding);
+    units.convert(centroids[0], centroids.rows(), floats_.data(), centroids.cols());
+    if (!scales_.empty()) {
+      pack_centroids();
+    }
+  }
+
+  void find_nearest(row_list rows, nearest_bounds out, std::size_t worker) override {
+    scratch& own = scratch_[worker];
+    const std::size_t kept =
+        rows.listed == nullptr
+            ? std::min(rows.size, left_of(scales_.size() * tile_points, rows.first))
+            : 0;
+    own.doubtful.clear();
+    for (std::size_t first = 0; first < kept; first += tile_points) {
+      const std::size_t tile = rows[first] / tile_points;
+      for_each_doubt(work_.kernels.nearest_in_packed(&packed_[tile * tile_size_], scales_[tile],
+                                                     table_, out.from(first)),
+                     std::min(tile_points, kept - first),
+                     [&](std::size_t at) { own.doubtful.push_back(rows[first + at]); });
+    }
+    search_in_float(rows.part(kept, rows.size - kept), out.from(kept), own);
+
+    const nearest_bounds again = own.again.for_rows(own.doubtful.size());
+    search_in_float(listed(own.doubtful), again, own);
+    for (std::size_t at = 0; at < own.doubtful.size(); ++at) {
+      const std::size_t place = own.doubtful[at] - rows.first;
+      out.labels[place] = again.labels[at];
+      out.upper[place] = again.upper[at];
+      out.lower[place] = again.lower[at];
+    }
+    tally& done = work_.tallies[worker];
+    done.add_read(divide_up(kept, tile_points) * packed_bytes(), kept > 0 ? 1 : 0);
+    done.reread += divide_up(rows.size, 16) * centroids_->rows() * points_.cols * sizeof(float);
+    done.operations += rows.size * centroids_->rows() * ((3 * points_.cols) + 4);
+  }
+
+ private:
+  struct alignas(64) scratch {
+    row_reader reader;
+    buffer<float> rows;
+    buffer<float> tile;
+    buffer<std::size_t> doubtful;
+    nearest_buffer again;
+  };
+
+  [[nodiscard]] std::size_t packed_bytes() const noexcept {
+    return (tile_size_ * sizeof(std::int32_t)) + sizeof(tile_scale);
+  }
+
+  /// Returns the greatest length. The lanes beyond `rows` hold zeros.
+  float make_tile(row_list rows, scratch& own) const {
+    const std::size_t stride = points_.stride();
+    own.reader.for_each_batch(rows, [&](std::size_t first, row_batch batch) {
+      units.convert(batch.values, batch.count, &own.rows[first * stride], stride);
+    });
+    std::fill(own.rows.data() + (rows.size * stride), own.rows.end(), 0.0F);
+    return work_.kernels.make_tile(own.rows.data(), stride, points_.cols, own.tile.data());
+  }
+
+  void pack_centroids() {
+    const std::size_t rows = centroids_->rows();
+    const std::size_t cols = points_.cols;
+    const std::size_t pairs = divide_up(cols, 2);
+    codes_.clear();
+    codes_.resize(rows * pairs);
+    steps_.resize(rows);
+    norms_.resize(rows);
+    const float error = 0.51F * std::sqrt(static_cast<float>(cols));
+    table_ = {codes_.data(), steps_.data(), norms_.data(), rows, pairs, error, 0};
+    for (std::size_t row = 0; row < rows; ++row) {
+      const float* const values = &floats_[row * cols];
+      float length = 0;
+      for (std::size_t col = 0; col < cols; ++col) {
+        length += values[col] * values[col];
+      }
+      const float step = steps_[row] = step_for(std::sqrt(length));
+      double squares = 0;
+      for (std::size_t col = 0; col < cols; ++col) {
+        const auto whole =
+            static_cast<std::int32_t>((values[col] / step) + std::copysign(0.5F, values[col]));
+        codes_[(row * pairs) + (col / 2)] |= (whole & 0xFFFF) << (16 * (col % 2));
+        squares += whole * whole;
+      }
+      norms_[row] =
+          static_cast<float>(squares * static_cast<double>(step) * static_cast<double>(step));
+      table_.most_error = std::max(table_.most_error, error * step);
+    }
+  }
+
+  /// Calls `doubt(at)` for each of the first `count` points that is `doubtful`.
+  template <class Doubt>
+  static void for_each_doubt(std::uint64_t doubtful, std::size_t count, const Doubt& doubt) {
+    doubtful &= ~std::uint64_t{0} >> (tile_points - count);
+    for (; doubtful != 0; doubtful &= doubtful - 1) {
+      doubt(static_cast<std::size_t>(std::countr_zero(doubtful)));
+    }
+  }
+
+  void search_in_float(row_list rows, nearest_bounds out, scratch& own) const {
+    for (std::size_t first = 0; first < rows.size; first += tile_points) {
+      const row_list some = rows.part(first, std::min(tile_points, rows.size - first));
+      const float length = make_tile(some, own);
+      const std::uint64_t doubtful = work_.kernels.nearest_in_tile(
+          own.tile.data(), length, {floats_.data(), centroids_->rows(), points_.cols},
+          out.from(first));
+      for_each_doubt(doubtful, some.size, [&](std::size_t at) {
+        out.labels[first + at] = static_cast<std::uint32_t>(
+            nearest_exactly(work_.kernels, own.reader[some[at]], *centroids_, centroids_->rows(),
+                            [](std::size_t cluster) { return cluster; }));
+        out.lower[first + at] = 0;
+      });
+    }
+  }
+
+  const workspace& work_;
+  const point_set& points_;
+  std::size_t tile_size_;  ///< Packed, in pairs.
+  buffer<tile_scale> scales_;
+  buffer<std::int32_t> packed_;
+  std::vector<scratch> scratch_;
+  const double_matrix* centroids_ = nullptr;
+  buffer<float> floats_;
+  buffer<std::int32_t> codes_;
+  buffer<float> steps_;
+  buffer<float> norms_;
+  packed_table table_{};
+};
+
+}  // namespace memwall::kmeans::detail

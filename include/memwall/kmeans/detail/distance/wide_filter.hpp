@@ -1,0 +1,124 @@
+#pragma once
+
+#include <memwall/kmeans/detail/distance/quantised.hpp>
+
+namespace memwall::kmeans::detail {
+
+/// For many dimensions and centroids: dot products of quantised rows.
+class wide_filter final : public distance_filter {
+ public:
+  static constexpr std::size_t most_fetched = 8;
+
+  /// One worker's.
+  struct alignas(64) scratch : quantised_points::scratch {
+    buffer<quantised_row> queue;  ///< Points that wait to meet all centroids together.
+    buffer<std::size_t> queued_rows;
+    buffer<float> lows;  ///< A row of lower bounds for each of those.
+    buffer<std::uint32_t> candidates;
+  };
+
+  /// The nearest among some lower bounds.
+  struct choice {
+    std::size_t at;
+    float upper;
+    float lower;  ///< Of all the others.
+  };
+
+  [[gnu::noinline]] wide_filter(const workspace& work, const point_set& given, double magnitude,
+                                std::size_t spare_bytes)
+      : distance_filter{{work, given, magnitude, !given.is_own_code()}},
+        points{work, given, units, spare_bytes},
+        workers(work.tallies.size()),
+        work_{work} {}
+
+  /// Their number is the same at each call.
+  void set_centroids(const double_matrix& given) override {
+    const bool is_first = std::exchange(exact_, &given) == nullptr;
+    centroids.set(work_, units, given);
+    lows_stride_ = round_up(given.rows(), float_padding) + code_padding;
+    const std::size_t widest = std::max(lows_stride_, given.cols());
+    queue_size_ = simd::tile_rows * std::clamp<std::size_t>((1U << 15) / widest, 1, 8);
+    for (std::size_t worker = 0; is_first && worker < workers.size(); ++worker) {
+      quantised_points::scratch& for_points = workers[worker];
+      for_points = points.scratch_for(worker, queue_size_ + most_fetched);
+      workers[worker].lows.resize(queue_size_ * lows_stride_, far_away);
+      workers[worker].candidates.resize(given.rows());
+    }
+  }
+
+  void find_nearest(row_list rows, nearest_bounds out, std::size_t worker) override {
+    scratch& own = workers[worker];
+    std::size_t next = 0;
+    bound_all(rows, own, [&](std::size_t row, const quantised_row& point, const float* lows) {
+      const choice best = choose(own, row, point, lows, centroids.clusters.size());
+      out.labels[next] = centroids.clusters[best.at];
+      out.upper[next] = best.upper;
+      out.lower[next++] = best.lower;
+    });
+  }
+
+  /// Apart from the queue. Good until `place`, which is below `most_fetched`, is used again.
+  quantised_row fetch(scratch& own, std::size_t row, std::size_t place) const {
+    return points.fetch(row, own, queue_size_ + place);
+  }
+
+  /// `use(row, point, lows)` takes a lower bound for every slot.
+  using bounds_user = function_ref<void(std::size_t, const quantised_row&, float*)>;
+
+  /// Calls `use` for each of `rows` in turn.
+  void bound_all(row_list rows, scratch& own, bounds_user use) const {
+    auto ahead = points.ahead_of(rows);
+    for (std::size_t at = 0; at < rows.size; ++at) {
+      ahead.advance_to(at + 1);
+      enqueue(own, rows[at], use);
+    }
+    flush(own, use);
+  }
+
+  /// The same for one row, now or by a later call of this or of `flush`.
+  void enqueue(scratch& own, std::size_t row, bounds_user use) const {
+    own.queue.push_back(points.fetch(row, own, own.queue.size()));
+    own.queued_rows.push_back(row);
+    if (own.queue.size() == queue_size_) {
+      flush(own, use);
+    }
+  }
+
+  [[gnu::noinline]] void flush(scratch& own, bounds_user use) const {
+    centroids.bound_all(own.queue.data(), own.queue.size(), own.lows.data(), lows_stride_,
+                        *own.reader.done);
+    for (std::size_t at = 0; at < own.queue.size(); ++at) {
+      use(own.queued_rows[at], own.queue[at], &own.lows[at * lows_stride_]);
+    }
+    own.queue.clear();
+    own.queued_rows.clear();
+  }
+
+  /// The nearest of `count` `slots`, or of the first `count` if that is null, given their `lows`.
+  choice choose(scratch& own, std::size_t row, const quantised_row& point, const float* lows,
+                std::size_t count, const std::uint32_t* slots = nullptr) const {
+    const auto slot_at = [&](std::size_t at) { return slots == nullptr ? at : slots[at]; };
+    const two_least best = work_.kernels.find_two_least(lows, count);
+    const float upper = centroids.upper(point.scale, slot_at(best.index), best.least);
+    if (best.runner_up > upper) {
+      return {best.index, upper, best.runner_up};
+    }
+    const std::size_t winner = own.candidates[nearest_exactly(
+        work_.kernels, own.reader[row], *exact_,
+        work_.kernels.list_within(lows, count, upper, own.candidates.data()),
+        [&](std::size_t at) { return centroids.clusters[slot_at(own.candidates[at])]; })];
+    return {winner, upper, winner == best.index ? best.runner_up : best.least};
+  }
+
+  quantised_points points;
+  quantised_centroids centroids;
+  std::vector<scratch> workers;
+
+ private:
+  const workspace& work_;
+  const double_matrix* exact_ = nullptr;  ///< The centroids.
+  std::size_t lows_stride_ = 0;
+  std::size_t queue_size_ = 0;
+};
+
+}  // namespace memwall::kmeans::detail

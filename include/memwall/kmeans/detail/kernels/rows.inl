@@ -1,0 +1,252 @@
+// Exact work on rows of doubles. Every target gives the same bits.
+
+template <class Element>
+[[gnu::always_inline]] inline void read_column(const matrix_view<const Element>& points,
+                                               std::size_t col, km::row_list rows,
+                                               km::row_batch to) {
+  const Element* const column = &points(0, col);
+  const std::size_t step = points.row_stride();
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < rows.size; ++at) {
+    to[at][col] = static_cast<double>(column[rows[at] * step]);
+  }
+}
+
+/// Writes the first `source.cols()` values of each row of `to`.
+template <class Element>
+void read_rows(const km::any_matrix& source, km::row_list rows, km::row_batch to) {
+  const matrix_view<const Element> points = km::typed<Element>(source);
+  const std::size_t cols = points.cols();
+  if (points.col_stride() != 1 || cols < lanes<double>) {
+    for (std::size_t col = 0; col < cols; ++col) {
+      read_column(points, col, rows, to);
+    }
+    return;
+  }
+  // The hardware alone loses the stream while a batch is worked on.
+  constexpr std::size_t page = 4096 / sizeof(Element);
+  const std::size_t lead = 1 + (page / cols);
+  const std::size_t foreseen = rows.listed == nullptr ? std::min(cols, page) : 0;
+  for (std::size_t at = 0; at < rows.size; ++at) {
+    const Element* const ahead = &points(std::min(rows[at] + lead, points.rows() - 1), 0);
+    for (std::size_t col = 0; col < foreseen; col += 64 / sizeof(Element)) {
+      __builtin_prefetch(ahead + col);
+    }
+    const Element* const from = &points(rows[at], 0);
+    double* const row = to[at];
+#pragma GCC unroll 4
+    for (std::size_t col = 0; col + lanes<double> < cols; col += lanes<double>) {
+      store(row + col, load_as_doubles(from + col));
+    }
+    store(row + cols - lanes<double>, load_as_doubles(from + cols - lanes<double>));
+  }
+}
+
+/// Raises `most` to each column's greatest magnitude, and lowers `least` to one less than its least
+/// but 0. Both are the bits of doubles, which order as the magnitudes do, with NaN above all.
+inline void track_ranges(km::row_batch rows, std::int64_t* most, std::int64_t* least) {
+  constexpr std::int64_t unsigned_part = std::numeric_limits<std::int64_t>::max();
+  for (std::size_t col = 0; col < rows.stride; col += lanes<double>) {
+    auto high = load(most + col);
+    auto low = load(least + col);
+    for (std::size_t at = 0; at < rows.count; ++at) {
+      const auto bits = bits_as<vec<std::int64_t>>(load(rows[at] + col)) & unsigned_part;
+      high = maximum(high, bits);
+      low = minimum(low, (bits - 1) & unsigned_part);
+    }
+    store(most + col, high);
+    store(least + col, low);
+  }
+}
+
+inline void multiply_row(double* row, std::size_t stride, double factor) {
+  for (std::size_t col = 0; col < stride; col += lanes<double>) {
+    store(row + col, load(row + col) * factor);
+  }
+}
+
+inline void divide_row(double* row, std::size_t stride, double divisor) {
+  for (std::size_t col = 0; col < stride; col += lanes<double>) {
+    store(row + col, load(row + col) / divisor);
+  }
+}
+
+/// The upper 26 bits, so that a product of two such halves is exact.
+[[gnu::always_inline]] inline vec<double> upper_half(vec<double> value) {
+  const vec<double> spread = rounded(value * (0x1p27 + 1));
+  return rounded(spread - rounded(spread - value));
+}
+
+/// Sets `mean` to the sum of `limbs` over `weight`. What the sum and the quotient lose to rounding
+/// is added back, so that the mean of copies is their value.
+inline void divide_limbs(km::read_only_batch limbs, double weight, double* mean) {
+  const vec<double> weight_high = upper_half(vec<double>{} + weight);
+  const vec<double> weight_low = weight - weight_high;
+  for (std::size_t col = 0; col < limbs.stride; col += lanes<double>) {
+    vec<double> sum{};
+    vec<double> lost{};
+    for (std::size_t limb = 0; limb < limbs.count; ++limb) {
+      const vec<double> part = load(limbs[limb] + col);
+      const vec<double> next = rounded(sum + part);
+      const vec<double> added = rounded(next - sum);
+      lost += rounded(sum - rounded(next - added)) + rounded(part - added);
+      sum = next;
+    }
+    const vec<double> quotient = rounded(sum / weight);
+    const vec<double> high = upper_half(quotient);
+    const vec<double> low = quotient - high;
+    vec<double> rest = rounded(sum - rounded(high * weight_high));
+    rest = rounded(rounded(rest - rounded(high * weight_low)) - rounded(low * weight_high));
+    rest = rounded(rest - rounded(low * weight_low));
+    store(mean + col, quotient + ((rest + lost) / weight));
+  }
+}
+
+/// Moves `row` by `share` of the way to `goal`.
+inline void move_row(double* row, const double* goal, std::size_t stride, double share) {
+  for (std::size_t col = 0; col < stride; col += lanes<double>) {
+    store(row + col, load(row + col) + rounded((load(goal + col) - load(row + col)) * share));
+  }
+}
+
+/// `Limbs` is their number, or 0 if that is not known until now.
+template <std::size_t Limbs>
+[[gnu::always_inline]] inline void transfer_row(const double* row, std::size_t stride,
+                                                const double* splitters, std::size_t limbs,
+                                                double* from, double* to) {
+  const std::size_t last = ((Limbs == 0 ? limbs : Limbs) - 1) * stride;
+  for (std::size_t col = 0; col < stride; col += lanes<double>) {
+    vec<double> rest = load(row + col);
+    for (std::size_t limb = 0, at = col; limb + 1 < (Limbs == 0 ? limbs : Limbs);
+         ++limb, at += stride) {
+      const vec<double> splitter = load(splitters + at);
+      const vec<double> part = rounded(rounded(rest + splitter) - splitter);
+      rest = rounded(rest - part);
+      if (from != nullptr) {
+        store(from + at, load(from + at) - part);
+      }
+      if (to != nullptr) {
+        store(to + at, load(to + at) + part);
+      }
+    }
+    if (from != nullptr) {
+      store(from + last + col, load(from + last + col) - rest);
+    }
+    if (to != nullptr) {
+      store(to + last + col, load(to + last + col) + rest);
+    }
+  }
+}
+
+/// Takes row i from the `limbs` rows at `from[i]`, and adds it to those at `to[i]`. Either may be
+/// null. Adding and then subtracting a row of `splitters` leaves what belongs in that limb.
+inline void transfer_rows(km::row_batch rows, const double* splitters, std::size_t limbs,
+                          double* const* from, double* const* to) {
+  for (std::size_t at = 0; at < rows.count; ++at) {
+    if (limbs == 1) {
+      transfer_row<1>(rows[at], rows.stride, splitters, limbs, from[at], to[at]);
+    } else if (limbs == 2) {
+      transfer_row<2>(rows[at], rows.stride, splitters, limbs, from[at], to[at]);
+    } else {
+      transfer_row<0>(rows[at], rows.stride, splitters, limbs, from[at], to[at]);
+    }
+  }
+}
+
+/// Adds `size` doubles, a multiple of `double_padding`.
+inline void add_values(const double* from, std::size_t size, double* to) {
+  for (std::size_t at = 0; at < size; at += lanes<double>) {
+    store(to + at, load(to + at) + load(from + at));
+  }
+}
+
+/// The sum of all the lanes of `Count` vectors, by halves, whatever a vector's width.
+template <std::size_t Count>
+[[gnu::always_inline]] inline double sum_by_halves(std::array<vec<double>, Count> sums) {
+#pragma GCC unroll 4
+  for (std::size_t half = Count / 2; half > 0; half /= 2) {
+#pragma GCC unroll 4
+    for (std::size_t part = 0; part < half; ++part) {
+      sums[part] += sums[part + half];
+    }
+  }
+  return sum_of_lanes(sums[0]);
+}
+
+template <std::size_t Vectors, std::size_t Count>
+[[gnu::always_inline]] inline void add_squared_gaps(const double* a, const double* b,
+                                                    std::array<vec<double>, Count>& sums) {
+#pragma GCC unroll 8
+  for (std::size_t part = 0; part < Vectors; ++part) {
+    const vec<double> gap = load(a + (part * lanes<double>)) - load(b + (part * lanes<double>));
+    sums[part] += rounded(gap * gap);
+  }
+}
+
+/// In 16 running sums.
+[[gnu::always_inline]] inline double squared_distance_inline(const double* a, const double* b,
+                                                             std::size_t stride) {
+  constexpr std::size_t run = 2 * km::double_padding;
+  std::array<vec<double>, run / lanes<double>> sums{};
+  std::size_t col = 0;
+  for (; col + run <= stride; col += run) {
+    add_squared_gaps<run / lanes<double>>(a + col, b + col, sums);
+  }
+  if (col < stride) {
+    add_squared_gaps<km::double_padding / lanes<double>>(a + col, b + col, sums);
+  }
+  return sum_by_halves(sums);
+}
+
+inline double squared_distance(const double* a, const double* b, std::size_t stride) {
+  return squared_distance_inline(a, b, stride);
+}
+
+/// The square of the distance from row i to the row `labels[i]` of `centroids`.
+inline void own_distances(km::row_batch rows, const double* centroids, const std::uint32_t* labels,
+                          double* squares) {
+  for (std::size_t at = 0; at < rows.count; ++at) {
+    squares[at] =
+        squared_distance_inline(rows[at], centroids + (labels[at] * rows.stride), rows.stride);
+  }
+}
+
+/// With a candidate in each lane: adds to each one's gain the weighted amount by which it is nearer
+/// to each row than that row's square. `nearer` gets a bit for each such candidate.
+inline void add_gains(km::row_batch rows, const km::candidate_columns& candidates,
+                      const double* squares, const double* weights, double* gains,
+                      std::uint16_t* nearer) {
+  std::fill_n(nearer, rows.count, 0);
+  for (std::size_t first = 0; first < candidates.count; first += lanes<double>) {
+    vec<double> sums = load(gains + first);
+    for (std::size_t at = 0; at < rows.count; ++at) {
+      vec<double> distances{};
+      for (std::size_t col = 0; col < candidates.cols; ++col) {
+        const vec<double> gap =
+            rows[at][col] - load(candidates.values + (col * km::most_trials) + first);
+        distances += rounded(gap * gap);
+      }
+      const vec<double> gain = squares[at] - distances;
+      sums += rounded((gain > 0 ? gain : vec<double>{}) * weights[at]);
+      nearer[at] |= static_cast<std::uint16_t>(mask_of(gain > 0) << first);
+    }
+    store(gains + first, sums);
+  }
+}
+
+/// Lists the places at which `a` and `b` differ, and returns how many there are. `listed` has room
+/// for `list_padding` more.
+inline std::size_t list_differences(const std::uint32_t* a, const std::uint32_t* b,
+                                    std::size_t count, std::uint32_t* listed) {
+  constexpr std::uint32_t run = lanes<std::uint32_t>;
+  std::uint32_t* end = listed;
+  std::uint32_t at = 0;
+  for (; at + run <= count; at += run) {
+    end = append_set_bits<run>(mask_of(load(a + at) != load(b + at)), at, end);
+  }
+  for (; at < count; ++at) {
+    *end = at;
+    end += a[at] == b[at] ? 0 : 1;
+  }
+  return static_cast<std::size_t>(end - listed);
+}

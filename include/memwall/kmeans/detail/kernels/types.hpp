@@ -1,0 +1,154 @@
+#pragma once
+
+// What the kernels of k-means take and give.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memwall/core/matrix_view.hpp>
+
+namespace memwall::kmeans::detail {
+
+/// Rows are padded with zeros to a multiple of these, so that no loop has a tail on any target.
+inline constexpr std::size_t double_padding = 8;
+inline constexpr std::size_t float_padding = 16;
+inline constexpr std::size_t code_padding = 32;
+
+/// What a kernel may write beyond the end of a list.
+inline constexpr std::size_t list_padding = 16;
+
+/// Points that the narrow kernel takes at once.
+inline constexpr std::size_t tile_points = 64;
+/// How many pairs ahead packed tiles are prefetched: the hardware alone does not keep up.
+inline constexpr std::size_t tile_lead = 1024;
+
+/// Distances, in a `frame`'s units. No true one reaches `far_away`, and every bound allows
+/// `underflow_error` for squares that vanish in float or in double.
+inline constexpr float far_away = 0x1p60F;
+inline constexpr float underflow_error = 0x1p-45F;
+
+/// A matrix of any element, as its bytes. The strides count bytes too.
+using any_matrix = matrix_view<const std::byte>;
+
+template <class Element>
+matrix_view<const Element> typed(const any_matrix& given) noexcept {
+  return {reinterpret_cast<const Element*>(given.data()), given.rows(), given.cols(),
+          given.row_stride() / sizeof(Element), given.col_stride() / sizeof(Element)};
+}
+
+/// Some rows, in a list or else from `first` on.
+struct row_list {
+  std::size_t first = 0;
+  std::size_t size = 0;
+  const std::size_t* listed = nullptr;
+
+  [[nodiscard]] std::size_t operator[](std::size_t at) const noexcept {
+    return listed == nullptr ? first + at : listed[at];
+  }
+  [[nodiscard]] row_list part(std::size_t from, std::size_t count) const noexcept {
+    return {first + from, count, listed == nullptr ? nullptr : listed + from};
+  }
+};
+
+/// Padded rows of doubles, one after another.
+template <class Double>
+struct rows_of {
+  Double* values;
+  std::size_t count;
+  std::size_t stride;
+
+  [[nodiscard]] Double* operator[](std::size_t at) const noexcept { return values + (at * stride); }
+};
+
+using row_batch = rows_of<double>;
+using read_only_batch = rows_of<const double>;
+
+/// A row is quantised to a code of 16-bit integers. Times `step`, the code has the squared length
+/// `norm`, and lies within `error` of the row. Any two codes have a dot product within 32 bits.
+struct row_scale {
+  float step;
+  float norm;
+  float error;
+};
+
+struct quantised_row {
+  const std::int16_t* code;
+  row_scale scale;
+};
+
+/// The codes of centroids, one in each slot of `stride` values. `panels` holds them again, in the
+/// order that a tile reads them.
+struct quantised_table {
+  std::int16_t* codes;
+  std::int32_t* panels;
+  float* steps;
+  float* norms;
+  float* errors;
+  float* scales;  ///< Those three again, and a 0, for each slot in turn.
+  std::size_t stride;
+  std::size_t slots;  ///< A multiple of `float_padding`.
+};
+
+struct two_least {
+  std::uint32_t index;  ///< Of `least`.
+  float least;
+  float runner_up;
+};
+
+/// For each of some points: its nearest centroid, at most `upper` away, and the least that any
+/// other can be.
+struct nearest_bounds {
+  std::uint32_t* labels;
+  float* upper;
+  float* lower;
+
+  [[nodiscard]] nearest_bounds from(std::size_t first) const noexcept {
+    return {labels + first, upper + first, lower + first};
+  }
+};
+
+/// Centroids as rows of `cols` floats.
+struct float_table {
+  const float* values;
+  std::size_t rows;
+  std::size_t cols;
+};
+
+/// The most candidates that k-means++ tries for a seed.
+inline constexpr std::size_t most_trials = 16;
+
+/// Candidate seeds, as `most_trials` values of each column in turn.
+struct candidate_columns {
+  const double* values;
+  std::size_t count;
+  std::size_t cols;
+};
+
+/// A tile's values, over `step`, rounded to 16 bits. The points are at most `length` long.
+struct tile_scale {
+  float step;
+  float length;
+};
+
+/// So that dot products of such values fit in 31 bits.
+constexpr float step_for(float length) noexcept { return std::max(length / 32000, 0x1p-60F); }
+
+/// Centroids rounded in the same way, each with its own step, as rows of `pairs`.
+struct packed_table {
+  const std::int32_t* codes;
+  const float* steps;
+  const float* norms;  ///< The squared lengths of what the codes stand for.
+  std::size_t rows;
+  std::size_t pairs;
+  float error_in_steps;  ///< The most that rounding moves any row.
+  float most_error;
+};
+
+/// The lower bounds of one point, and how far each group has drifted. See `elkan_assigner`.
+struct bound_row {
+  std::uint16_t* bounds;
+  const std::uint16_t* drifts;
+  std::size_t stride;  ///< A multiple of `code_padding`.
+};
+
+}  // namespace memwall::kmeans::detail

@@ -1,0 +1,136 @@
+#pragma once
+
+// The two tasklet programs. `Search` is `baseline_search` or `tuned_search`.
+
+#include <memwall/kmeans/detail/pim/dpu/sums.hpp>
+#include <memwall/kmeans/detail/pim/dpu/tuned.hpp>
+
+namespace memwall::kmeans::detail::dpu {
+
+/// Takes the centroids' drift off each margin, and tells whether any is used up.
+bool shrink_margins(auto& t, const layout& at, std::size_t count) {
+  bool is_any_open = false;
+  for (const std::size_t i : t.loop(count)) {
+    t.update(t.own(at.chunk_states), i, [&](std::uint64_t word) {
+      auto state = point_state::of(word);
+      const std::uint32_t slot = t.bit_and(state.label, layout::drift_slots - 1);
+      state.margin = subtract_to_zero(t, state.margin, t.load(at.drift, slot));
+      is_any_open = t.equal(state.margin, 0) || is_any_open;
+      return state.word();
+    });
+  }
+  return is_any_open;
+}
+
+/// Compares a chunk with the tile of centroids from `first_label`. After the last tile it records
+/// each label and changes the sums. With `has_history`, only points with no margin are searched,
+/// and only those that move change the sums.
+template <class Search>
+pim::program search_tile(auto& t, const layout& at, std::size_t points, std::size_t first_label,
+                         bool has_history) {
+  const std::size_t count = std::min(at.tile, at.clusters - first_label);
+  const codes centroids = at.is_tiled() ? t.own(at.tiles) : at.tiles;
+  const codes chunk = t.own(at.chunks);
+  const auto states = t.own(at.chunk_states);
+  if (at.is_tiled()) {
+    co_await copy(
+        t, direction::to_wram,
+        at.centroids.subspan(first_label * at.centroid_stride, count * at.centroid_stride),
+        centroids);
+  }
+  for (const std::size_t i : t.loop(points)) {
+    const auto before = has_history ? point_state::of(t.load(states, i)) : point_state{};
+    if (has_history && t.less(0U, before.margin)) {
+      continue;
+    }
+    const codes point = row_of(t, chunk, i, at.point_stride);
+    nearest best = first_label > 0 ? t.load(t.own(at.searches), i) : nearest{t.move(farthest)};
+    Search::scan(t, at, point, centroids, first_label, count, best);
+    if (first_label + count < at.clusters) {
+      t.store(t.own(at.searches), i, best);
+      continue;
+    }
+    t.store(states, i, point_state{best.label, Search::margin(t, best)}.word());
+    if (has_history) {
+      if (t.equal(best.label, before.label)) {
+        continue;
+      }
+      co_await change_sums<Search>(t, at, point, before.label, change::leaves);
+    }
+    co_await change_sums<Search>(t, at, point, best.label, change::joins);
+  }
+}
+
+/// One pass of Lloyd's algorithm. It leaves the sums in MRAM or, where `flag` says that an earlier
+/// pass left bounds, their changes since then.
+template <class Search>
+pim::program assign_points(auto& t, const layout& at) {
+  const bool has_history = Search::keeps_bounds && t.receive(at.flag) != 0;
+  t.send(at.next_point, 0);
+  co_await clear_sums(t, at);
+  if (!at.is_tiled()) {
+    co_await copy(t, direction::to_wram, at.centroids, at.tiles, copier::together);
+  }
+  co_await t.wait(at.everyone);
+  for (chunk_range part;;) {
+    co_await take_chunk(t, at, part);
+    if (part.size == 0) {
+      break;
+    }
+    if (has_history) {
+      co_await copy_states(t, at, part, direction::to_wram);
+    }
+    if (!has_history || shrink_margins(t, at, part.size)) {
+      co_await read_points(t, at, part);
+      for (const std::size_t first_label : t.loop(0, at.clusters, at.tile)) {
+        co_await search_tile<Search>(t, at, part.size, first_label, has_history);
+      }
+    }
+    co_await copy_states(t, at, part, direction::to_mram);
+  }
+  co_await publish_sums(t, at);
+}
+
+/// What `flag` holds while seeding.
+enum class seed_step : std::uint8_t { first, trial, accepted };
+
+/// One step of k-means++: sums each point's distance to the nearest seed, were the first centroid
+/// in MRAM one too. A square is below 2^32 and MRAM holds at most 2^31 codes, so the sum fits.
+template <class Search>
+pim::program weigh_seed(auto& t, const layout& at) {
+  const auto step = static_cast<seed_step>(t.receive(at.flag));
+  const codes seed = at.tiles.first(at.centroid_stride);
+  t.send(at.next_point, 0);
+  t.send(at.potential, 0);
+  co_await copy(t, direction::to_wram, at.centroids.first(seed.size()), seed, copier::together);
+  co_await t.wait(at.everyone);
+  auto total = t.move(std::uint64_t{0});
+  for (chunk_range part;;) {
+    co_await take_chunk(t, at, part);
+    if (part.size == 0) {
+      break;
+    }
+    co_await read_points(t, at, part);
+    if (step != seed_step::first) {
+      co_await copy_states(t, at, part, direction::to_wram);
+    }
+    for (const std::size_t i : t.loop(part.size)) {
+      const std::uint64_t found =
+          Search::distance(t, at, row_of(t, t.own(at.chunks), i, at.point_stride), seed);
+      t.update(t.own(at.chunk_states), i, [&](std::uint64_t known) {
+        const std::uint64_t least =
+            step == seed_step::first || t.less(found, known) ? found : known;
+        total = t.add(total, least);
+        return least;
+      });
+    }
+    if (step != seed_step::trial) {
+      co_await copy_states(t, at, part, direction::to_mram);
+    }
+  }
+  co_await t.lock(at.dispatch);
+  t.send(at.potential, t.add(t.receive(at.potential), total));
+  co_await t.unlock(at.dispatch);
+}
+
+}  // namespace memwall::kmeans::detail::dpu

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <memwall/kmeans/detail/assign/lloyd.hpp>
+#include <memwall/kmeans/detail/points/dataset.hpp>
+#include <memwall/kmeans/predict.hpp>
+
+namespace memwall::kmeans::detail {
+
+/// The distance from `a` to `b`, whose `square` may have underflowed.
+inline double root_of(double square, const double* a, const double* b, std::size_t cols) noexcept {
+  return square >= least_square
+             ? std::sqrt(square)
+             : std::sqrt(plain_squared_distance(a, b, cols, magnification)) / magnification;
+}
+
+/// Some of the points of a prediction, from row `first` on.
+struct query {
+  workspace& work;
+  const double_matrix& centroids;
+  double magnitude;  ///< Bounds every coordinate of the points and the centroids.
+  point_set points;
+  std::size_t first;
+};
+
+/// Checks the model and the points, and calls `answer` for runs of them, and the observer after
+/// each.
+inline void for_each_query(const context& run, const model& fitted, const point_set& points,
+                           function_ref<void(const query&)> answer) {
+  if (fitted.clusters() == 0 || fitted.clusters() > std::numeric_limits<std::int32_t>::max() ||
+      fitted.centroids.size() % fitted.dimensions != 0) {
+    fail(run.caller(), ": the model has ", fitted.centroids.size(), " values for ",
+         fitted.dimensions, " dimensions; they must make from 1 to 2^31 - 1 whole centroids");
+  }
+  if (points.cols != fitted.dimensions) {
+    fail(run.caller(), ": the points have ", points.cols, " columns; the model's have ",
+         fitted.dimensions);
+  }
+  check_shape(run.caller(), 1, points.cols);
+  workspace work{run};
+  const double_matrix centroids = copy_of(fitted.matrix());
+  const double reach = checked_magnitude(work, points_of(centroids, work), "the centroids");
+  query some{work, centroids, std::max(reach, checked_magnitude(work, points)), points, 0};
+  const std::size_t size = 256 * std::max(points.block_rows(), 4 * run.concurrency());
+  for (; some.first < points.rows; some.first += size) {
+    some.points.offset = some.first;
+    some.points.rows = std::min(size, points.rows - some.first);
+    answer(some);
+    if (!work.notify("points", some.first + some.points.rows, points.rows)) {
+      fail<cancelled>(run.caller(), ": the observer cancelled it");
+    }
+  }
+  work.report(points.pass_bytes(), fitted.centroids.size() * sizeof(float));
+}
+
+MEMWALL_DECL matches find_matches(const context& run, const model& fitted, const point_set& points,
+                                  bool has_distances) {
+  matches found{std::vector<std::uint32_t>(points.rows),
+                std::vector<double>(has_distances ? points.rows : 0)};
+  for_each_query(run, fitted, points, [&](const query& some) {
+    std::uint32_t* const labels = &found.labels[some.first];
+    label_once(some.work, some.points, some.centroids, some.magnitude, labels);
+    run.for_each_block(has_distances ? some.points.rows : 0, points.block_rows(), [&](block part) {
+      double* const out = &found.distances[some.first + part.first];
+      own_distances(some.work, some.points, some.centroids, labels, part, out);
+      tally uncounted;
+      row_reader again{some.points, some.work, part.worker};
+      again.done = &uncounted;
+      for (std::size_t at = 0, row = part.first; at < part.size; ++at, ++row) {
+        const double* const point = out[at] < least_square ? again[row] : nullptr;
+        out[at] = root_of(out[at], point, some.centroids[labels[row]], points.cols);
+      }
+    });
+  });
+  return found;
+}
+
+MEMWALL_DECL std::vector<double> find_distances(const context& run, const model& fitted,
+                                                const point_set& points) {
+  const std::size_t clusters = fitted.clusters();
+  std::vector<double> found(points.cols == fitted.dimensions ? points.rows * clusters : 0);
+  for_each_query(run, fitted, points, [&](const query& some) {
+    run.for_each_block(some.points.rows, point_set::most_batch, [&](block part) {
+      double* const out = &found[(some.first + part.first) * clusters];
+      const double_matrix rows =
+          copy_rows(some.work, some.points, {part.first, part.size}, part.worker);
+      for (std::size_t cluster = 0; cluster < clusters; ++cluster) {
+        const double* const centroid = some.centroids[cluster];
+        for (std::size_t at = 0; at < part.size; ++at) {
+          const double square =
+              some.work.kernels.squared_distance(rows[at], centroid, rows.stride());
+          out[(at * clusters) + cluster] = root_of(square, rows[at], centroid, points.cols);
+        }
+      }
+      tally& done = some.work.tallies[part.worker];
+      done.add_write(part.size * clusters * sizeof(double));
+      done.reread += clusters * points.cols * sizeof(double);
+      done.operations += 3 * part.size * clusters * points.cols;
+    });
+  });
+  return found;
+}
+
+}  // namespace memwall::kmeans::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+// What is said of a fit, and of the points, once the labels are known.
+
+#include <memwall/kmeans/detail/points/dataset.hpp>
+#include <memwall/kmeans/detail/sums/cluster_sums.hpp>
+#include <memwall/kmeans/result.hpp>
+
+namespace memwall::kmeans::detail {
+
+/// The inertia and the sizes of some points' clusters.
+class cluster_summary {
+ public:
+  /// It refers to both.
+  cluster_summary(const dataset& data, const double_matrix& centroids)
+      : data_{data}, centroids_{centroids}, sizes_(centroids.rows()) {}
+
+  [[gnu::noinline]] void add(const point_set& points, const std::uint32_t* labels) {
+    const buffer<double> partial(divide_up(points.rows, points.block_rows()));
+    data_.work.run.for_each_block(points.rows, points.block_rows(), [&](block part) {
+      std::array<double, point_set::most_block_rows> squares;
+      own_distances(data_.work, points, centroids_, labels, part, squares.data());
+      double sum = 0;
+      for (std::size_t at = 0; at < part.size; ++at) {
+        sum += rounded_product(points.weight(part.first + at), squares[at]);
+      }
+      partial[part.first / points.block_rows()] = sum;
+    });
+    for (const double sum : partial) {
+      inertia_ += sum;
+    }
+    for (std::size_t row = 0; row < points.rows; ++row) {
+      ++sizes_[labels[row]];
+    }
+  }
+
+  /// Of all ranks.
+  [[nodiscard]] double inertia() const { return data_.pooled(inertia_); }
+
+  /// Sets the model, the sizes and the inertia.
+  [[gnu::noinline]] void describe(result& fitted) const {
+    fitted.dimensions = centroids_.cols();
+    fitted.spherical = data_.points.spherical;
+    fitted.inertia = inertia();
+    fitted.centroids = std::vector<double>(centroids_.rows() * centroids_.cols());
+    fitted.sizes = std::vector<std::size_t>(centroids_.rows());
+    const buffer<double> sizes(sizes_.size());
+    std::transform(sizes_.begin(), sizes_.end(), sizes.begin(),
+                   [](std::size_t size) { return static_cast<double>(size); });
+    data_.pool({sizes.data(), sizes.size()});
+    for (std::size_t row = 0; row < centroids_.rows(); ++row) {
+      std::copy_n(centroids_[row], centroids_.cols(), &fitted.centroids[row * centroids_.cols()]);
+      fitted.sizes[row] = static_cast<std::size_t>(sizes[row]);
+    }
+  }
+
+ private:
+  const dataset& data_;
+  const double_matrix& centroids_;
+  buffer<std::size_t> sizes_;
+  double inertia_ = 0;
+};
+
+/// The weighted variance of a column, averaged over the columns.
+inline double mean_variance(const dataset& data) {
+  cluster_sums sums{data.work, data.stats, 1};
+  const buffer<std::uint32_t> before(point_set::most_block_rows, unassigned);
+  const buffer<std::uint32_t> after(before.size());
+  data.for_each_chunk([&](const point_set& chunk) {
+    data.work.run.for_each_block(chunk.rows, chunk.block_rows(), [&](block part) {
+      sums.move(chunk, part, before.data(), after.data());
+    });
+  });
+  sums.gather();
+  data.pool(sums);
+  double_matrix mean{1, data.points.cols};
+  double shift = 0;
+  sums.average(mean, false, &shift);
+  cluster_summary whole{data, mean};
+  data.for_each_chunk(
+      [&](const point_set& chunk) { whole.add(chunk, buffer<std::uint32_t>(chunk.rows).data()); });
+  return whole.inertia() / sums.weight(0) / static_cast<double>(mean.cols());
+}
+
+}  // namespace memwall::kmeans::detail
