@@ -79,7 +79,17 @@ class cache_simulator {
  private:
   enum class request : std::uint8_t { read, write, write_back };
 
-  MEMWALL_DECL void start(std::uint64_t address, bytes size, request kind);
+  void start(std::uint64_t address, bytes size, request kind) {
+    constexpr std::uint64_t limit = std::uint64_t{1} << 62;
+    if (address >= limit || size.count() > limit - address) {
+      detail::fail("cache_simulator: an access of ", size.count(), " bytes is at ", address,
+                   "; it must end by 2^62");
+    }
+    if (size.count() > 0) {
+      access(0, address, size.count(), kind);
+    }
+  }
+
   MEMWALL_DECL void access(std::size_t index, std::uint64_t address, std::uint64_t size,
                            request kind);
   MEMWALL_DECL void write_back(std::size_t index, std::uint64_t block);

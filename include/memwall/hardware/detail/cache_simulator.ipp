@@ -24,17 +24,6 @@ MEMWALL_DECL void cache_simulator::flush() {
   }
 }
 
-MEMWALL_DECL void cache_simulator::start(std::uint64_t address, bytes size, request kind) {
-  constexpr std::uint64_t limit = std::uint64_t{1} << 62;
-  if (address >= limit || size.count() > limit - address) {
-    detail::fail("cache_simulator: an access of ", size.count(), " bytes is at ", address,
-                 "; it must end by 2^62");
-  }
-  if (size.count() > 0) {
-    access(0, address, size.count(), kind);
-  }
-}
-
 MEMWALL_DECL void cache_simulator::access(std::size_t index, std::uint64_t address,
                                           std::uint64_t size, request kind) {
   auto& caches = std::any_cast<std::vector<detail::lru_cache>&>(caches_);

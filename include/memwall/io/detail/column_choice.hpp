@@ -27,7 +27,7 @@ inline places places_in(const std::string& key, std::size_t width) {
 
 /// The case of a name matters only where it tells columns apart.
 inline places places_named(const name_list& names, const std::string& key) {
-  const bool is_exact = std::find(names.begin(), names.end(), key) != names.end();
+  const bool is_exact = std::ranges::count(names, key) > 0;
   places found;
   for (std::uint32_t col = 0; col < names.size(); ++col) {
     if (is_exact ? names[col] == key : lower_case(names[col]) == lower_case(key)) {
@@ -62,42 +62,46 @@ inline std::vector<std::optional<std::size_t>> pair_names(const name_list& names
   return matched;
 }
 
-/// What the `keys` of one option stand for. "name:1" or "place:1" also settles a bare "1" beside
-/// it, so that following advice only adds to the options.
+/// The columns that one key of `option` stands for. `only` is "name:", "place:" or empty.
+inline places find_key(const input& in, std::size_t width, const name_list& names,
+                       const std::string& key, std::string_view only, std::string_view option,
+                       questions& open) {
+  const places named = only == "place:" ? places{} : places_named(names, key);
+  const places placed = only == "name:" ? places{} : places_in(key, width);
+  if (!named.empty() && !placed.empty() && named != placed) {
+    open.ask(join_text({excerpt(key), " names column ", named[0] + 1, ", but may mean a place"}),
+             join_text({option, "=place:", key}),
+             join_text({option, open.offers("header=false") ? "=place:" : "=name:", key}));
+    return option == "columns" ? placed : places{};  // So that neither hides a further doubt.
+  }
+  if (named.size() > 1) {
+    in.refuse("several columns are named ", excerpt(key), "; give a place, such as ", named[0] + 1);
+  }
+  if (named.empty() && placed.empty()) {
+    open.refuse(in, join_text({"it has no column ", excerpt(key),
+                               "; give a name in the header, if it has one, or a number from 1 to ",
+                               width}));
+  }
+  return named.empty() ? placed : named;
+}
+
+/// "name:1" or "place:1" also settles a bare "1" beside it, so that following advice only adds.
 inline places find_keys(const input& in, std::size_t width, const name_list& names,
-                        const name_list& keys, const std::string& option, questions& open) {
+                        const name_list& keys, std::string_view option, questions& open) {
   const auto is_given = [&](const std::string& key) { return std::ranges::count(keys, key) > 0; };
   places found;
   for (const std::string& key : keys) {
     const bool is_marked =
         (key.starts_with("name:") || key.starts_with("place:")) && places_named(names, key).empty();
-    const std::string bare = key.substr(is_marked ? key.find(':') + 1 : 0);
-    if (is_marked && is_given(bare)) {
-      continue;
+    std::string only = key.substr(0, is_marked ? key.find(':') + 1 : 0);
+    const std::string bare = key.substr(only.size());
+    for (const char* mark : {"name:", "place:"}) {
+      only = is_given(join_text({mark, key})) ? mark : only;
     }
-    const auto is_only = [&](const std::string& mark) {
-      return is_marked ? key == mark + bare : is_given(mark + bare);
-    };
-    const places named = is_only("place:") ? places{} : places_named(names, bare);
-    const places placed = is_only("name:") ? places{} : places_in(bare, width);
-    if (!named.empty() && !placed.empty() && named != placed) {
-      open.ask(join_text({excerpt(key), " names column ", named[0] + 1, ", but may mean a place"}),
-               join_text({option, "=place:", key}),
-               join_text({option, open.offers("header=false") ? "=place:" : "=name:", key}));
-      if (option != "columns") {
-        continue;  // Both are read, so that neither hides a further doubt.
-      }
-    } else if (named.size() > 1) {
-      in.refuse("several columns are named ", excerpt(key), "; give a place, such as ",
-                named[0] + 1);
-    } else if (named.empty() && placed.empty()) {
-      open.refuse(
-          in,
-          join_text({"it has no column ", excerpt(key),
-                     "; give a name in the header, if it has one, or a number from 1 to ", width}));
+    if (!is_marked || !is_given(bare)) {
+      const places meant = find_key(in, width, names, bare, only, option, open);
+      found.insert(found.end(), meant.begin(), meant.end());
     }
-    const places& meant = placed.empty() ? named : placed;
-    found.insert(found.end(), meant.begin(), meant.end());
   }
   return found;
 }

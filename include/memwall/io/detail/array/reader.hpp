@@ -95,7 +95,7 @@ class array_reader {
 
   /// The next `count` rows, in the file's order.
   template <class Stored>
-  std::vector<Stored> fetch(std::size_t count) const {
+  [[nodiscard]] std::vector<Stored> fetch(std::size_t count) const {
     std::vector<Stored> stored;
     const std::size_t total = count * width_;
     if (header_.is_fortran && count != rows_ && count != 0) {
@@ -160,7 +160,7 @@ class array_reader {
   }
 
   template <class Stored>
-  table read_as(std::size_t count) const {
+  [[nodiscard]] table read_as(std::size_t count) const {
     std::vector<Stored> stored = fetch<Stored>(count);
     const std::size_t cols = chosen_.size();
     if constexpr (kept_as_stored<Stored>) {

@@ -4,7 +4,7 @@
 
 #include <memwall/io/detail/column_choice.hpp>
 #include <memwall/io/detail/text/numeric_header.hpp>
-#include <memwall/io/detail/text/sample.hpp>
+#include <memwall/io/detail/text/separator.hpp>
 
 namespace memwall::io::detail {
 
@@ -20,7 +20,7 @@ class text_layout {
 
   text_layout(const line_reader& lines, const table_options& options, questions& open)
       : sample{options.separator ? text_sample{lines, *options.separator, options.skip_rows}
-                                 : cut_by_vote(lines, options.skip_rows, open)} {
+                                 : find_separator(lines, options.skip_rows, open)} {
     const std::vector<sample_row>& rows = sample.rows;
     const std::size_t top = !rows.empty() && rows[0].is_comment ? 1 : 0;
     if (top == rows.size()) {
@@ -30,7 +30,11 @@ class text_layout {
     if (options.header == true || (!options.header && sample.width == 0)) {
       take_header(lines, rows[rows[top].is_data() && rows[0].width == width ? 0 : top]);
     } else if (!options.header) {
-      find_header(lines, open);
+      for (const std::size_t end = find_header(lines); title_end + 1 < end; ++title_end) {
+        open.ask(
+            join_text({"row ", title_end + 1, " may be a note under the header, as units are"}),
+            join_text({"skip_rows=", title_end + 1}), join_text({"skip_rows=", title_end}));
+      }
     }
     if (!options.header && header_line == 0) {
       doubt_first_point(lines, options, open);
@@ -51,33 +55,33 @@ class text_layout {
 
   /// The header is the last row of words above the data that is as wide, or the first of several
   /// that touch. The title ends at a point, or at several words right above one.
-  void find_header(const line_reader& lines, questions& open) {
+  /// Returns the line after those that touch.
+  std::size_t find_header(const line_reader& lines) {
     const sample_row* header = nullptr;
     bool is_title = true;
-    std::size_t words_end = 0;  // The line after the last row that could be the header.
+    std::size_t words_end = 0;
     for (std::size_t at = 0; at < sample.body; ++at) {
       const sample_row& row = sample.rows[at];
       const bool is_last =
           sample.rows[at + 1].is_data() && sample.rows[at + 1].line == row.line + 1;
-      const bool is_short = is_last && row.width > 1 && row.width + 1 == width;  // As R's is.
       const bool fits =
-          (row.width >= width && row.width <= sample.rows[sample.body].kinds.size() && is_last) ||
-          row.width == width;
-      if (row.is_comment ? header == nullptr && is_last && row.width == width && row.numbers == 0
-                         : (fits || is_short) && !is_point(row)) {
+          row.width == width || (is_last && row.width >= std::max<std::size_t>(width - 1, 2) &&
+                                 row.width <= sample.rows[sample.body].kinds.size());
+      const bool is_numpy_header =
+          header == nullptr && is_last && row.width == width && row.numbers == 0;
+      if (row.is_comment ? is_numpy_header : fits && !is_point(row)) {
         header = row.line == words_end ? header : &row;
         words_end = row.is_comment ? 0 : row.line + 1;
       }
-      is_title = is_title && (row.is_comment || (!is_point(row) && !(is_last && row.width > 1)));
-      title_end = is_title && !row.is_comment ? row.line : title_end;
+      if (!row.is_comment) {
+        is_title = is_title && !is_point(row) && (!is_last || row.width == 1);
+        title_end = is_title ? row.line : title_end;
+      }
     }
-    if (header == nullptr) {
-      return;
+    if (header != nullptr) {
+      take_header(lines, *header);
     }
-    for (take_header(lines, *header); title_end + 1 < words_end; ++title_end) {
-      open.ask(join_text({"row ", title_end + 1, " may be a note under the header, as units are"}),
-               join_text({"skip_rows=", title_end + 1}), join_text({"skip_rows=", title_end}));
-    }
+    return words_end;
   }
 
   /// The first row with numbers is the header if the options name a column by it. It may be the
@@ -112,9 +116,8 @@ class text_layout {
     }
     take_header(lines, top);
     if (!is_named) {
-      open.ask(join_text({"row ", top.line, lacks_number ? " lacks a number, and" : "",
-                          " may hold the columns' names"}),
-               "header=true", lacks_number ? "" : "header=false");
+      open.ask(join_text({"row ", top.line, " may hold the columns' names"}), "header=true",
+               lacks_number ? "" : "header=false");
       open.tell("", top.line > sample.rows[0].line ? join_text({"skip_lines=", top.line - 1}) : "");
     }
   }

@@ -102,7 +102,7 @@ class text_reader {
       if (!lines_.text().empty() && row_.split_row(lines_) > 0 &&
           lines_.number() > layout_.title_end &&
           !std::ranges::binary_search(skipped_, lines_.number()) &&
-          !(lines_.text()[0] == '#' && is_comment_row())) {
+          (lines_.text()[0] != '#' || !is_comment_row())) {
         return;
       }
     }

@@ -177,6 +177,17 @@ class column_statistics {
     last_.label_size = next.label_size;
   }
 
+  /// Zeros, row numbers and a copy of the column before are no evidence.
+  [[nodiscard]] bool is_evidence(const row& tried, std::size_t at, double factor) const {
+    const double value = tried.at(at, factor);
+    const summary others = summary_of(at, factor, &tried != &first_);
+    const bool is_counter =
+        rows_ > 2 && columns_[at].steps + 1 == rows_ && value <= others.high + 1;
+    const bool is_copy = at > 0 && value == tried.at(at - 1, factor) &&
+                         others.sum == summary_of(at - 1, factor, &tried != &first_).sum;
+    return others.largest() != 0 && !is_counter && !is_copy;
+  }
+
   /// Whether a row is too like the others' sums, or their means, for chance.
   [[gnu::noinline, nodiscard]] bool sums_up(const row& tried, bool is_at_end) const {
     const bool is_first = &tried == &first_;
@@ -190,11 +201,7 @@ class column_statistics {
     for (std::size_t at = 0; at < columns_.size(); ++at) {
       const double value = tried.at(at, factor);
       const summary others = summary_of(at, factor, !is_first);
-      // Zeros, row numbers and a copy of the column before have no say.
-      if (others.largest() == 0 ||
-          (rows_ > 2 && columns_[at].steps + 1 == rows_ && value <= others.high + 1) ||
-          (at > 0 && value == tried.at(at - 1, factor) &&
-           others.sum == summary_of(at - 1, factor, !is_first).sum)) {
+      if (!is_evidence(tried, at, factor)) {
         continue;
       }
       // Each term may have been rounded, and so may the result.

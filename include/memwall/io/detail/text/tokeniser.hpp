@@ -48,7 +48,7 @@ class tokeniser {
   [[nodiscard]] std::size_t width() const { return width_; }
   /// Without its quotes or the blanks around it.
   std::string_view operator[](std::size_t col) const {
-    return {text_ + cells_[col].first, cells_[col].second};
+    return {text_.data() + cells_[col].first, cells_[col].second};
   }
 
   /// The `kind_of` each cell.
@@ -70,61 +70,69 @@ class tokeniser {
 
   /// Says whether a cell starts with a quote that is a letter.
   stray_quote split(std::string_view text, const line_reader& lines) {
-    const char separator = separator_;
-    const char other = separator == ' ' ? '\t' : separator;
-    const auto is_blank = [&](char byte) {
-      return byte == ' ' || (byte == '\t' && separator != '\t');
-    };
-    const auto ends_cell = [&](std::size_t at) {
-      return at == text.size() || text[at] == separator || text[at] == other;
-    };
-    const auto skip_blanks = [&](std::size_t at) {
-      while (at < text.size() && is_blank(text[at])) {
-        ++at;
-      }
-      return at;
-    };
-    text_ = text.data();
+    text_ = text;
     cells_.clear();
     width_ = 0;
     stray_quote stray = stray_quote::none;
-    for (std::size_t at = skip_blanks(0); at < text.size() + (separator == ' ' ? 0 : 1);
-         at = skip_blanks(at + 1)) {
-      std::size_t first = at;
-      std::size_t last = 0;
-      if (at < text.size() && text[at] == '"') {
-        const std::size_t close = closing_quote(text, at);
-        const std::size_t after = separator == ' ' ? close + 1 : skip_blanks(close + 1);
-        if (close < text.size() && ends_cell(after)) {
-          first = skip_blanks(first + 1), last = close, at = after;
-        } else {
-          stray = close < text.size() ? stray_quote::misplaced : stray_quote::unclosed;
-        }
-      }
-      while (!ends_cell(at)) {
-        ++at;
-      }
-      for (last = last > 0 ? last : at; last > first && is_blank(text[last - 1]);) {
-        --last;
-      }
-      cells_.emplace_back(static_cast<std::uint32_t>(first),
-                          static_cast<std::uint32_t>(last - first));
-      // A lone "" is how a missing value is written in a table of one column: no blank row.
-      width_ = last > first || text == "\"\"" ? cells_.size() : width_;
-      if (cells_.size() > max_columns + (last > first ? 0 : 1)) {
+    const std::size_t end = text.size() + (separator_ == ' ' ? 0 : 1);
+    for (std::size_t at = skip_blanks(0); at < end; at = skip_blanks(at + 1)) {
+      at = at < text.size() && text[at] == '"' ? add_quoted(at, stray) : add_plain(at);
+      if (cells_.size() > max_columns + (width_ == cells_.size() ? 0 : 1)) {
         lines.refuse("it is over the limit of ", max_columns, " columns");
       }
     }
+    // A lone "" is how a missing value is written in a table of one column: no blank row.
+    width_ = text == "\"\"" ? 1 : width_;
     return stray;
   }
 
  private:
-  static std::size_t closing_quote(std::string_view text, std::size_t opening) {
-    std::size_t close = text.find('"', opening + 1);
-    while (close < text.size() && text.substr(close, 2) == "\"\"") {
-      close = text.find('"', close + 2);
+  [[nodiscard]] bool is_blank(char byte) const {
+    return byte == ' ' || (byte == '\t' && separator_ != '\t');
+  }
+
+  [[nodiscard]] bool ends_cell(std::size_t at) const {
+    return at == text_.size() || text_[at] == separator_ || text_[at] == other_separator_;
+  }
+
+  [[nodiscard]] std::size_t skip_blanks(std::size_t at) const {
+    while (at < text_.size() && is_blank(text_[at])) {
+      ++at;
     }
-    return std::min(close, text.size());
+    return at;
+  }
+
+  [[gnu::always_inline]] void add_trimmed(std::size_t first, std::size_t last) {
+    while (last > first && is_blank(text_[last - 1])) {
+      --last;
+    }
+    cells_.emplace_back(static_cast<std::uint32_t>(first),
+                        static_cast<std::uint32_t>(last - first));
+    width_ = last > first ? cells_.size() : width_;
+  }
+
+  /// This and `add_quoted` return where the cell ends.
+  [[gnu::always_inline]] std::size_t add_plain(std::size_t first) {
+    std::size_t at = first;
+    while (!ends_cell(at)) {
+      ++at;
+    }
+    add_trimmed(first, at);
+    return at;
+  }
+
+  [[gnu::noinline]] std::size_t add_quoted(std::size_t first, stray_quote& stray) {
+    std::size_t close = text_.find('"', first + 1);
+    while (close < text_.size() && text_.substr(close, 2) == "\"\"") {
+      close = text_.find('"', close + 2);
+    }
+    const std::size_t after = separator_ == ' ' ? close + 1 : skip_blanks(close + 1);
+    if (close >= text_.size() || !ends_cell(after)) {
+      stray = close < text_.size() ? stray_quote::misplaced : stray_quote::unclosed;
+      return add_plain(first);
+    }
+    add_trimmed(skip_blanks(first + 1), close);
+    return after;
   }
 
   /// Two lines are rows, and so lie in no quotes, if they have as many cells and a number in the
@@ -152,7 +160,8 @@ class tokeniser {
   }
 
   char separator_;
-  const char* text_ = nullptr;
+  char other_separator_ = separator_ == ' ' ? '\t' : separator_;
+  std::string_view text_;
   std::vector<std::pair<std::uint32_t, std::uint32_t>>
       cells_;  ///< Where each starts, and its size.
   std::size_t width_ = 0;
