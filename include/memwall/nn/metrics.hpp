@@ -10,7 +10,6 @@
 #include <memwall/core/error.hpp>
 #include <memwall/core/units.hpp>
 #include <memwall/nn/samples.hpp>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,11 +45,10 @@ struct propensity_model {
 
 namespace detail {
 
-/// Calls `visit(guesses, truth)` for each sample, with its first `k` predictions and its distinct
-/// labels, sorted. Returns the number of samples.
-template <label_rows Labels, class Visit>
-double for_each_ranked(const std::string& caller, std::size_t k, const ranking& predicted,
-                       const Labels& labels, const Visit& visit) {
+/// Calls `hit(rank, label)` for each right one among a sample's first `k` predictions, and then
+/// `end(truth)` with its distinct labels, sorted. Returns the number of samples.
+double for_each_hit(const std::string& caller, std::size_t k, const ranking& predicted,
+                    const label_rows auto& labels, const auto& hit, const auto& end) {
   memwall::detail::require_within(caller + ": k", k, 1,
                                   predicted.is_exhaustive ? std::size_t{1} << 32 : predicted.top);
   const std::size_t rows = predicted.labels.size() / predicted.top;
@@ -70,7 +68,13 @@ double for_each_ranked(const std::string& caller, std::size_t k, const ranking& 
     }
     std::sort(truth.begin(), truth.end());
     truth.erase(std::unique(truth.begin(), truth.end()), truth.end());
-    visit(std::span{&predicted.labels[row * predicted.top], std::min(k, predicted.top)}, truth);
+    for (std::size_t rank = 0; rank < std::min(k, predicted.top); ++rank) {
+      const std::uint64_t guess = predicted.labels[(row * predicted.top) + rank];
+      if (std::binary_search(truth.begin(), truth.end(), guess)) {
+        hit(rank, guess);
+      }
+    }
+    end(truth);
   }
   return static_cast<double>(rows);
 }
@@ -81,32 +85,27 @@ double for_each_ranked(const std::string& caller, std::size_t k, const ranking& 
 template <label_rows Labels>
 double precision_at(std::size_t k, const ranking& predicted, const Labels& labels) {
   double hits = 0;
-  const auto count = [&](auto guesses, const auto& truth) {
-    for (const std::uint64_t guess : guesses) {
-      hits += std::binary_search(truth.begin(), truth.end(), guess) ? 1 : 0;
-    }
-  };
-  const double rows = detail::for_each_ranked("nn::precision_at", k, predicted, labels, count);
+  const double rows = detail::for_each_hit(
+      "nn::precision_at", k, predicted, labels, [&](auto... /*hit*/) { ++hits; },
+      [](const auto& /*truth*/) {});
   return hits / (rows * static_cast<double>(k));
 }
 
 /// nDCG@k: a hit at rank r, from 1, counts 1 / log2(r + 1), over the most that the sample allows.
 template <label_rows Labels>
 double ndcg_at(std::size_t k, const ranking& predicted, const Labels& labels) {
+  const auto worth = [](std::size_t rank) { return 1 / std::log2(static_cast<double>(rank + 2)); };
   double sum = 0;
-  const auto count = [&](auto guesses, const auto& truth) {
-    double gain = 0;
+  double gain = 0;
+  const auto hit = [&](std::size_t rank, std::uint64_t /*label*/) { gain += worth(rank); };
+  const auto end = [&](const auto& truth) {
     double most = 0;
-    for (std::size_t rank = 0; rank < std::min(k, std::max(guesses.size(), truth.size())); ++rank) {
-      const double worth = 1 / std::log2(static_cast<double>(rank + 2));
-      const bool is_hit = rank < guesses.size() && std::binary_search(truth.begin(), truth.end(),
-                                                                      std::uint64_t{guesses[rank]});
-      gain += is_hit ? worth : 0;
-      most += rank < truth.size() ? worth : 0;
+    for (std::size_t rank = 0; rank < std::min(k, truth.size()); ++rank) {
+      most += worth(rank);
     }
-    sum += truth.empty() ? 0 : gain / most;
+    sum += truth.empty() ? 0 : std::exchange(gain, 0) / most;
   };
-  const double rows = detail::for_each_ranked("nn::ndcg_at", k, predicted, labels, count);
+  const double rows = detail::for_each_hit("nn::ndcg_at", k, predicted, labels, hit, end);
   return sum / rows;
 }
 
@@ -127,10 +126,8 @@ double propensity_precision_at(std::size_t k, const ranking& predicted, const La
   double gain = 0;
   double most = 0;
   std::vector<double> worths;
-  detail::for_each_ranked(caller, k, predicted, labels, [&](auto guesses, const auto& truth) {
-    for (const std::uint64_t guess : guesses) {
-      gain += std::binary_search(truth.begin(), truth.end(), guess) ? worth(guess) : 0;
-    }
+  const auto hit = [&](std::size_t /*rank*/, std::uint64_t label) { gain += worth(label); };
+  detail::for_each_hit(caller, k, predicted, labels, hit, [&](const auto& truth) {
     worths.resize(truth.size());
     std::transform(truth.begin(), truth.end(), worths.begin(), worth);
     std::sort(worths.begin(), worths.end());

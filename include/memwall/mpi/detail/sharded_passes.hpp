@@ -67,7 +67,7 @@ class sharded_passes {
   /// Up to the sums of the first layer.
   void start(const nnd::batch_task& task, std::span<nnd::group> groups) {
     while (softmaxes_.size() < groups.size()) {
-      softmaxes_.emplace_back(*net_, run_.detail_isa(), tallies_.emplace_back());
+      softmaxes_.emplace_back().room.start(run_, tallies_.emplace_back());
     }
     each_group(groups, [&](std::size_t number, nnd::sampled_softmax& softmax) {
       start_forward(*net_, source_, task.rows_of(number), net_->part, groups[number], softmax.room);

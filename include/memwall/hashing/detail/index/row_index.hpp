@@ -198,7 +198,7 @@ class row_index {
  private:
   [[nodiscard]] bool learns() const noexcept { return options.hasher.learn_ != nullptr; }
 
-  void make_functions() {
+  [[gnu::cold]] void make_functions() {
     random_engine engine{options.seed, 1};
     functions_ = options.hasher.functions_(options.hasher, cols_, state.parameters, engine);
     tables_ = tables{{functions_.tables(), std::min(functions_.buckets(), most_slots(rows_)),

@@ -12,8 +12,11 @@ void forward_lsh(const layer_state& layer, layer_signals& own, padded_matrix<flo
                  layer_scratch& room) {
   const layer_shape& shape = layer.shape;
   const auto* const index = layer.index && shape.active < shape.width ? &*layer.index : nullptr;
+  if (!room.search) {
+    room.search = std::make_shared<hashing::detail::searcher>(room.set, *room.done);
+  }
   auto& best =
-      room.search.find({&layer.weights, index, shape.active, shape.how}, own.inputs.view());
+      room.search->find({&layer.weights, index, shape.active, shape.how}, own.inputs.view());
   set_zeros(outputs, outputs.rows(), outputs.cols());
   own.active.clear();
   for (std::uint32_t row = 0; row < outputs.rows(); ++row) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <memory>
 #include <memwall/hashing/detail/index/searcher.hpp>
 #include <memwall/nn/detail/model.hpp>
 #include <memwall/nn/detail/sample_source.hpp>
@@ -61,13 +62,18 @@ struct alignas(64) group {
 
 /// One worker's.
 struct layer_scratch {
-  simd::isa set;
-  tally* done;
-  std::vector<std::uint32_t> ids{};
-  std::vector<term> terms{};
-  hashing::detail::gathered_rows rows{};
-  simd::packed_factor packed{};
-  hashing::detail::searcher search{set, *done};
+  simd::isa set{};
+  tally* done = nullptr;
+  std::vector<std::uint32_t> ids;
+  std::vector<term> terms;
+  hashing::detail::gathered_rows rows;
+  simd::packed_factor packed;
+  std::shared_ptr<hashing::detail::searcher> search;  ///< Made by the first LSH layer that runs.
+
+  void start(const context& run, tally& own) noexcept {
+    set = run.detail_isa();
+    done = &own;
+  }
 
   /// Room for one row of `weights` as floats.
   float* spare_row(const vector_rows& weights) {

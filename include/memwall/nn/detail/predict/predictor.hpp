@@ -22,18 +22,16 @@ hashing::neighbours search_samples(const model& net, const sample_source& source
   struct worker_state {
     group samples;
     layer_scratch room;
-    padded_matrix<float> inputs{};
+    padded_matrix<float> inputs;
   };
-  std::vector<worker_state> workers;
-  while (workers.size() < tallies.size()) {
-    workers.push_back({{}, {run.detail_isa(), &tallies[workers.size()]}});
-  }
+  std::vector<worker_state> workers(tallies.size());
   const auto embed = [&](context::block part) -> matrix_view<const float> {
     if (embedded.rows() > 0) {
       return embedded.row_range(part.first, part.size);
     }
     constexpr std::size_t most_rows = 256;
     auto& [samples, room, inputs] = workers[part.worker];
+    room.start(run, tallies[part.worker]);
     inputs.reshape(part.size, asked.vectors->cols());
     std::vector<std::uint32_t> numbers;
     for (std::size_t at = 0; at < part.size; at += most_rows) {

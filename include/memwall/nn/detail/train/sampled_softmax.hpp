@@ -23,6 +23,7 @@ namespace memwall::nn::detail {
 struct batch_task {
   row_numbers rows;
   std::size_t group_size;
+  const model* net = nullptr;
   const negative_plan* plan = nullptr;
   const std::uint32_t* found = nullptr;  ///< Each sample's LSH negatives, which may end in `none`.
   std::uint64_t seed = 0;                ///< For the draws.
@@ -39,15 +40,13 @@ class sampled_softmax {
  public:
   layer_scratch room;
 
-  sampled_softmax(const model& net, simd::isa set, tally& done) : room{set, &done}, net_{&net} {}
-
   /// Takes group `number` on from `start_forward`. Its losses are left as minus the mean logit of
   /// each sample's labels, to which `finish_loss` adds.
   template <class...>
   void forward(const batch_task& task, const sample_source& source, std::size_t number,
                group& samples) {
-    const shard part = net_->part;
-    engine_ = random_engine{task.seed, (number * part.ranks) + part.rank};
+    net_ = task.net;
+    engine_ = random_engine{task.seed, (number * net_->part.ranks) + net_->part.rank};
     plan_ = task.plan;
     read_own_labels(source, task.rows_of(number), samples);
     const padded_matrix<float>& inputs = finish_forward(*net_, samples, room);
@@ -233,7 +232,7 @@ class sampled_softmax {
     return {places_.data(), kept};
   }
 
-  const model* net_;
+  const model* net_ = nullptr;
   const negative_plan* plan_ = nullptr;
   random_engine engine_{0};
   hashing::detail::id_slots shared_;

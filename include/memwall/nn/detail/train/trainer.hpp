@@ -50,14 +50,14 @@ class trainer {
         batch_size_{settings.batch_size == 0 ? usual_batch() : settings.batch_size},
         group_size_{std::min({settings.group_size, batch_size_, set_.labelled.size()})},
         plan_{settings, net, set_, group_size_},
-        tallies_(run.concurrency()) {
+        tallies_(run.concurrency()),
+        workers_(run.concurrency()) {
     static_cast<void>(period());
   }
 
   train_result train() && {
-    workers_.reserve(tallies_.size());
-    for (tally& done : tallies_) {
-      workers_.push_back({{*net_, run_.detail_isa(), done}, {*net_, run_.detail_isa(), done}});
+    for (std::size_t worker = 0; worker < workers_.size(); ++worker) {
+      workers_[worker].softmax.room.start(run_, tallies_[worker]);
     }
     if (settings_->epochs > 0) {
       prepare();
@@ -77,7 +77,7 @@ class trainer {
   struct alignas(64) worker_state {
     sampled_softmax softmax;
     updater updates;
-    std::vector<group> groups{};  ///< Those of the batch that this worker leads.
+    std::vector<group> groups;  ///< Those of the batch that this worker leads.
   };
 
   [[nodiscard]] std::size_t usual_batch() const noexcept {
@@ -220,6 +220,7 @@ class trainer {
     const std::span groups{room.data(), divide_up(batch.size, group_size_)};
     const batch_task task{.rows = round.subspan(batch.first, batch.size),
                           .group_size = group_size_,
+                          .net = net_,
                           .plan = &plan_,
                           .found = found_.data() + (batch.first * plan_.retrieved_count),
                           .seed = net_->seed_for(purpose::negatives, step),
@@ -235,11 +236,12 @@ class trainer {
     const row_update rule = settings_->optimiser.at(
         {step - net_->at.optimiser_at, decay_after(net_->at.samples_done + batch.first)});
     run.for_each_block(partitions, 1, [&](context::block own) {
-      updater& updates = workers_[batch.worker + own.worker].updates;
+      worker_state& worker = workers_[batch.worker + own.worker];
       if (run.concurrency() > 1) {
-        updates.fetch_sources(groups, step);
+        worker.updates.fetch_sources(*net_, groups, step);
       }
-      updates.update(groups, own.first, rule, net_->seed_for(purpose::rounding, step));
+      worker.updates.update(*net_, worker.softmax.room, groups, own.first, rule,
+                            net_->seed_for(purpose::rounding, step));
     });
     double total = 0;
     for (const std::uint32_t* row = task.rows.data(); const group& each : groups) {
