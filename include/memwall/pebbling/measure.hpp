@@ -23,7 +23,7 @@ double median_of(const auto& sample) {
   for (double spent = 0; times.size() < 3 || (times.size() < 101 && spent < 0.05);) {
     spent += seconds_for([&] { times.push_back(sample()); });
   }
-  std::sort(times.begin(), times.end());
+  std::ranges::sort(times);
   return times[times.size() / 2];
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <memwall/sampling/detail/selection.hpp>
 #include <ranges>
 #include <span>
@@ -179,7 +180,7 @@ class basic_reservoir {
     std::vector<keyed_slot>& keys = rule_.keys;
     slots<Item> sorted;
     sorted.reserve(std::min(keys.size(), capacity()));
-    std::sort(keys.begin(), keys.end());
+    std::ranges::sort(keys, std::less{});
     keys.resize(std::min(keys.size(), capacity()));
     for (keyed_slot& each : keys) {
       sorted.push_back(std::move(items_[std::exchange(each.slot, sorted.size())]));

@@ -168,13 +168,13 @@ class compressed_schedule {
     if (length <= period) {
       return inner(length);
     }
-    const std::uint64_t stored = (length - 1) / period;
+    const std::uint64_t repeats = (length - 1) / period;
     const rule_id full = inner(period);
-    const rule_id last = inner(length - (stored * period));
+    const rule_id last = inner(length - (repeats * period));
     const rule_id up = checkpoint_rule(period, tier);
     add(action_kind::take, 0, tier);
     call(full, 0);
-    return around({up, close()}, stored, period, last);
+    return around({up, close()}, repeats, period, last);
   }
 
  private:

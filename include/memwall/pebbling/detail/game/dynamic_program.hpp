@@ -131,7 +131,7 @@ class game_table {
     }
     splits.resize((pebbles - 1) * length_ * 8);
     energies_.assign(lists * stride(), impossible.energy);
-    moves_.resize(lists * stride());
+    moves_.assign(lists * stride(), 0);  // Clang cannot evaluate the `resize` of GCC 12's library.
     for (std::size_t red = 2; red <= pebbles; ++red) {
       for (std::size_t edges = 1; edges <= length_; ++edges) {
         solve_segments(edges, red);

@@ -141,7 +141,7 @@ class move_walk {
 
   /// Whether `node` is still red. It is only where rounding hid a saving from the table.
   constexpr bool reuse(std::uint64_t node) {
-    const auto found = std::find(unneeded_.begin(), unneeded_.end(), node);
+    const auto found = std::ranges::find(unneeded_, node);
     if (found == unneeded_.end()) {
       return false;
     }

@@ -204,7 +204,7 @@ class a_star {
       add_each(move_kind::store, how.stored);
       at = how.from;
     }
-    std::reverse(moves.begin(), moves.end());
+    std::ranges::reverse(moves);
     return moves;
   }
 
