@@ -66,6 +66,23 @@ if(CASE STREQUAL kmeans_ranks)
     expect_output("^kmeans_mpi:$")
   endforeach()
 
+  # SIGTERM reaches one rank alone, and not the one that writes. They all stop, and save what they have.
+  string(REPEAT ${text} 1000 many)
+  file(WRITE ${scratch}/many.csv ${many})
+  file(READ ${scratch}/model finished HEX)
+  execute_process(COMMAND sh -c [[
+      "$0" 2 sh -c 'echo $$ >"$0.$OMPI_COMM_WORLD_RANK$PMI_RANK" && exec "$@"' "$3" \
+        "$1" "$2" -k 2 --restarts 1000000 --progress --save "$3" 2>"$3.log" &
+      until grep -q iterations "$3.log" || ! kill -0 $!; do sleep 0.1; done
+      kill "$(cat "$3.1")" && wait $!]] ${mpirun} ${PROGRAMS}/kmeans_mpi ${scratch}/many.csv ${scratch}/model
+      RESULT_VARIABLE result OUTPUT_VARIABLE output ERROR_QUIET)
+  expect_output("cancelled")
+  file(READ ${scratch}/model output HEX)
+  set(output "${result} ${output}")
+  expect_output("^143 ${finished}$")
+  run(kmeans ${points} --model ${scratch}/model.interrupted --json)
+  expect_output([["sizes":.(3,2|2,3).]])
+
 elseif(CASE STREQUAL kmeans_fits)
   run(kmeans ${points} ${two} --max-iterations 9 --tolerance 0 --threads 2 ${labels} ${centroids}
       --save ${scratch}/model --json)

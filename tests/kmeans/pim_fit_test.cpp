@@ -89,9 +89,11 @@ TEST_CASE("the tuned PIM kernel's labels hold for points and centroids far outsi
   mw::random_engine engine{GENERATE(range<std::uint64_t>(0, 12))};
   const std::size_t cols = 1 + mw::uniform_below(engine, 9);
   shorts values = blobs(300, cols, 4, 1 << mw::uniform_below(engine, 11), 40);
-  for (std::size_t far = 0; far < 8; ++far) {  // Half of them start as centroids.
-    values[mw::uniform_below(engine, far % 2 == 0 ? 12 * cols : values.size())] =
-        static_cast<std::int16_t>(static_cast<std::int16_t>(engine()) >> (far / 2));
+  // A tail with no gap, which keeps the fit on the grid. Half of these start as centroids.
+  for (std::size_t far = 0; far < 10; ++far) {
+    const std::size_t row = far % 2 == 0 ? far : 20 + far;
+    values[(row * cols) + mw::uniform_below(engine, cols)] +=
+        static_cast<std::int16_t>((engine() % 2 == 0 ? 30'000 : -30'000) >> far);
   }
   const mw::matrix_view<const std::int16_t> points{values, cols};
   const auto found = from_first_rows(points, {.clusters = 12, .max_iterations = 12}, {.dpus = 2});

@@ -99,7 +99,7 @@ TEST_CASE("an estimate from a sample is close to the simulation of every DPU") {
   CHECK_THAT(refusal([&] { return system.estimate(points, 100, settings); }), says("total_points"));
 }
 
-TEST_CASE("the tuned PIM kernel takes about half the cycles on noise, skewed or with an outlier") {
+TEST_CASE("the tuned PIM kernel takes about half the cycles on noise, skewed or with a long tail") {
   const int shape = GENERATE(0, 1, 2);
   CAPTURE(shape);
   mw::random_engine engine{6};
@@ -107,13 +107,15 @@ TEST_CASE("the tuned PIM kernel takes about half the cycles on noise, skewed or 
   for (double& value : values) {
     value = shape == 1 ? std::exp(mw::normal(engine)) : mw::normal(engine);
   }
-  values[5] = shape == 2 ? 500 : values[5];
+  for (std::size_t row = 0; shape == 2 && row < 7; ++row) {
+    values[(16 * row) + 5] = 500U >> row;
+  }
   const auto first_pass = [&](pim_kernel kernel) {
     return km::fit(mw::matrix_view{values, 16}, {.clusters = 16, .max_iterations = 0},
                    on_pim{.dpus = 1, .kernel = kernel})
         .report.passes.kernel_time;
   };
-  // An outlier leaves the others small codes, which the baseline multiplies faster.
+  // A long tail leaves the others small codes, which the baseline multiplies faster.
   CHECK(first_pass(pim_kernel::tuned) / first_pass(pim_kernel::baseline) <=
         (shape == 2 ? 0.52 : 0.5));
 }

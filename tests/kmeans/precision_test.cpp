@@ -153,6 +153,22 @@ TEST_CASE("on PIM, sentinels do not spoil a fit") {
   check_pim_is_as_host(whole, cols, 4);
 }
 
+TEST_CASE("on PIM, nor does a sentinel only ten times as far as the rest, whatever the seed") {
+  auto values = three_groups(1, GENERATE(1U, 3U));
+  const std::size_t cols = values.size() / 150;
+  const matrix_view<const double> points{values, cols};
+  const kmeans::on_pim system{.dpus = 1, .tasklets = 1};
+  CHECK(kmeans::fit(points, {.clusters = 9}, system).report.quantisation_step > 0);
+  for (const double sentinel : {100, -300, 999}) {
+    values[7 * cols] = sentinel;
+    for (std::uint64_t seed = 0; seed < 4; ++seed) {
+      const kmeans::options settings{.clusters = 9, .seed = seed};
+      CHECK(kmeans::fit(points, settings, system).inertia <=
+            1.01 * kmeans::fit(points, settings).inertia);
+    }
+  }
+}
+
 TEST_CASE("on PIM, neither do far groups, a far wider column or a heavy tail") {
   auto groups = three_groups(1, 2);
   for (std::size_t at = 150; at < 300; ++at) {

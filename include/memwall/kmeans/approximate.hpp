@@ -35,5 +35,6 @@ struct two_level_seeds final {
 }  // namespace memwall::kmeans
 
 #ifndef MEMWALL_SEPARATE_COMPILATION
-#include <memwall/kmeans/detail/approximate.ipp>
+#include <memwall/kmeans/detail/assign/two_level.ipp>
+#include <memwall/kmeans/detail/seed/two_level.ipp>
 #endif

@@ -65,6 +65,11 @@ constexpr std::size_t left_of(std::size_t room, std::size_t taken) noexcept {
   return room - std::min(room, taken);
 }
 
+/// `asked`, or the root of `all` if that is 0; but no more than `all`.
+inline std::size_t asked_or_root(std::size_t asked, std::size_t all) {
+  return std::min(asked == 0 ? static_cast<std::size_t>(std::sqrt(all)) : asked, all);
+}
+
 /// Takes `size` bytes, or what is left, out of the budget while it lives.
 class reservation {
  public:

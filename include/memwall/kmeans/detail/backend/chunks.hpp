@@ -6,7 +6,6 @@
 #include <memwall/core/distributions.hpp>
 #include <memwall/kmeans/detail/lloyd.hpp>
 #include <memwall/kmeans/mini_batch.hpp>
-#include <optional>
 
 namespace memwall::kmeans::detail {
 
@@ -18,25 +17,25 @@ class chunk_backend : public backend {
   /// A pass takes either the sums or, if it may be the last, the sizes and the inertia.
   bool assign(bool may_be_last) override {
     if (std::exchange(is_stale, false)) {
-      sums_.reset();
+      has_sums_ = false;
       described_.sizes.clear();
     }
     if (may_be_last && described_.sizes.empty()) {
       has_empty_ = describe_afresh(*this, described_);
-    } else if (!may_be_last && !sums_) {
-      cluster_sums& sums = sums_.emplace(data.work, data.stats, centroids.rows());
+    } else if (!may_be_last && !std::exchange(has_sums_, true)) {
+      sums_.clear();
       data.for_each_chunk([&](const point_set& chunk) {
         const buffer<std::uint32_t> labels(chunk.rows, unassigned);
-        label_once(data.work, chunk, centroids, magnitude, labels.data(), &sums);
+        label_once(data.work, chunk, centroids, magnitude, labels.data(), &sums_);
       });
-      sums.gather();
-      has_empty_ = !sums.empty_clusters().empty();
+      sums_.gather();
+      has_empty_ = !sums_.empty_clusters().empty();
     }
     return has_empty_;
   }
 
   outcome update(const buffer<refill>& chosen) override {
-    average(*sums_, chosen);  // NOLINT(bugprone-unchecked-optional-access): `assign` made them
+    average(sums_, chosen);
     return outcome_of_shifts();
   }
 
@@ -56,7 +55,8 @@ class chunk_backend : public backend {
   }
 
  private:
-  std::optional<cluster_sums> sums_;
+  cluster_sums sums_{data.work, data.stats, centroids.rows()};
+  bool has_sums_ = false;
   result described_;
   bool has_empty_ = false;
 };

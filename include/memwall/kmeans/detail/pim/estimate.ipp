@@ -206,6 +206,7 @@ bool estimate_on_grid(checked_request& asked, const dataset& sample, std::size_t
   }
 
   std::uint64_t passes = 0;
+  const double share = most_rounding_share(asked.data, scale);
   bool is_fine = true;
   const auto fit_from = [&](restart&& begun, random_engine& /*engine*/) {
     sample_backend<Dpus> steps{std::move(begun), host, scale, encoded, report};
@@ -215,7 +216,7 @@ bool estimate_on_grid(checked_request& asked, const dataset& sample, std::size_t
     passes = steps.passes;
     found.stopped = stop_reason::max_iterations;
     explain_empty_clusters(sample, found);
-    is_fine = !blurs_clusters(sample, scale, found);
+    is_fine = !blurs_clusters(sample, scale, share, found);
     found.stopped = is_fine ? found.stopped : stop_reason::cancelled;  // Which ends the restarts.
     if (asked.work.restart == 0) {
       report.host_only_time_per_pass =

@@ -36,13 +36,14 @@ bool fit_on_grid(checked_request& asked, const double_matrix& starts, pim_result
     report.seeding += host.dpus.take_spent();
     return is_seeded;
   };
+  const double share = most_rounding_share(data, scale);
   bool is_fine = true;
   const auto fit_from = [&](restart&& begun, random_engine& /*engine*/) {
     const double_matrix start = scale.to_values(scale.to_steps(begun.centroids));
     result found =
         iterate_and_describe(grid_backend{std::move(begun), host, scale, encoded, report});
     explain_empty_clusters(data, found);
-    if (found.stopped != stop_reason::cancelled && blurs_clusters(data, scale, found)) {
+    if (found.stopped != stop_reason::cancelled && blurs_clusters(data, scale, share, found)) {
       is_fine = false;
       found.stopped = stop_reason::cancelled;  // Which ends the restarts.
     } else if (asked.work.restart == 0) {

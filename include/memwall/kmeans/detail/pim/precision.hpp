@@ -9,12 +9,39 @@
 
 namespace memwall::kmeans::detail::dpu {
 
-/// The share of the inertia that rounding to the grid may make up.
-inline constexpr double most_rounding_share = 0.005;
+inline double_matrix sample_of(const dataset& data) {
+  const auto rows = spread_rows(data.points.rows, std::min<std::size_t>(data.points.rows, 255));
+  return copy_rows(data.work, data.points, listed(rows));
+}
 
-/// Whether it rounds the points, and the means of their clusters, by more than that share; or has
+/// The share of the inertia that rounding to the grid may make up. It is far less where a few
+/// points, such as sentinels, lie beyond a wide gap: they leave the others so few steps that a fit
+/// would often end in a worse optimum than the host's.
+inline double most_rounding_share(const dataset& data, const grid& scale) {
+  const buffer<double> middle = medians_of(sample_of(data));
+  std::array<std::size_t, 18>
+      counts{};  // By the bits of a row's most steps from a column's median.
+  row_reader{data.points, data.work, 0}.for_each(
+      {0, data.points.rows}, [&](std::size_t /*row*/, const double* point) {
+        double most = 0;
+        for (std::size_t col = 0; col < data.points.cols; ++col) {
+          most = std::max(most, std::abs(point[col] - middle[col]));
+        }
+        ++counts[static_cast<unsigned>(std::bit_width(static_cast<unsigned>(most / scale.step)))];
+      });
+  for (std::size_t bits = counts.size() - 1, beyond = 0; bits >= 2; --bits) {
+    beyond += counts[bits];
+    if (beyond > 0 && 4 * beyond <= data.points.rows && counts[bits - 1] + counts[bits - 2] == 0) {
+      return 1e-6;
+    }
+  }
+  return 0.005;
+}
+
+/// Whether it rounds the points, and the means of their clusters, by more than that `share`; or has
 /// too few places for points that might be enough.
-inline bool blurs_clusters(const dataset& data, const grid& scale, const result& found) {
+inline bool blurs_clusters(const dataset& data, const grid& scale, double share,
+                           const result& found) {
   const std::size_t cols = data.points.cols;
   const buffer<double> gap_sums(found.centroids.size());  // All is in steps.
   double inertia = 0;
@@ -37,14 +64,13 @@ inline bool blurs_clusters(const dataset& data, const grid& scale, const result&
       rounding += size * error * error;
     }
   }
-  return rounding > most_rounding_share * inertia ||
+  return rounding > share * inertia ||
          (found.stopped == stop_reason::too_few_distinct_points && !is_exact);
 }
 
 /// Whether it rounds most points, although they lie within 64 steps of the columns' medians.
 inline bool squeezes_bulk(const dataset& data, const grid& scale) {
-  const auto rows = spread_rows(data.points.rows, std::min<std::size_t>(data.points.rows, 255));
-  const double_matrix sample = copy_rows(data.work, data.points, listed(rows));
+  const double_matrix sample = sample_of(data);
   const buffer<double> middle = medians_of(sample);
   std::size_t squeezed = 0;
   for (std::size_t row = 0; row < sample.rows(); ++row) {

@@ -17,8 +17,8 @@ inline void check_shape(std::string_view caller, std::size_t points, std::size_t
   }
 }
 
-[[gnu::cold]] inline void check_options(std::string_view caller, std::size_t points,
-                                        const options& settings) {
+[[gnu::noinline]] inline void check_options(std::string_view caller, std::size_t points,
+                                            const options& settings) {
   using memwall::detail::join_text;
   const std::size_t most = std::min<std::size_t>(points, std::numeric_limits<std::int32_t>::max());
   if (settings.clusters == 0 || settings.clusters > most) {
@@ -148,7 +148,7 @@ class dataset {
 
   /// Throws if no point weighs anything, or if a fit would have to part points whose weighted
   /// squared distance underflows. A few tiny values among ordinary ones do no harm.
-  [[gnu::cold]] void require_distinguishable(std::size_t clusters) const {
+  [[gnu::noinline]] void require_distinguishable(std::size_t clusters) const {
     if (stats.weights.most == 0) {
       fail(work.run.caller(), ": every weight is 0; at least one must be above it");
     }

@@ -26,6 +26,11 @@ class cluster_sums {
         sums_(copies_ * clusters * layout_.size()),
         counts_(copies_ * round_up(clusters, counts_in_line)) {}
 
+  void clear() {
+    std::fill(sums_.begin(), sums_.end(), 0.0);
+    std::fill(counts_.begin(), counts_.end(), population{});
+  }
+
   /// Moves each of `rows` from its cluster in `before`, which may be `unassigned`, to that in
   /// `after`. Both start at the first row. Workers call this side by side.
   void move(const point_set& points, block rows, const std::uint32_t* before,

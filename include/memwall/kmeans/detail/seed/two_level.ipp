@@ -2,11 +2,13 @@
 
 // The points are clustered into a few cells, and then each cell apart, into its share of the seeds.
 
+#include <memwall/kmeans/approximate.hpp>
 #include <memwall/kmeans/detail/backend/memory.hpp>
 #include <memwall/kmeans/detail/seed/batched_plus_plus.hpp>
 #include <memwall/kmeans/detail/seed/random_rows.hpp>
 
-namespace memwall::kmeans::detail {
+namespace memwall::kmeans {
+namespace detail {
 
 struct cell {
   std::size_t first_row = 0;  ///< Its place in a list of the source's rows, sorted by cell.
@@ -97,21 +99,23 @@ inline void apportion_seeds(const buffer<cell>& cells, std::size_t seeds) {
   }
 }
 
-/// Returns false if the observer cancelled it.
-inline bool seed_in_two_levels(const seeding_task& task, std::size_t count,
-                               std::size_t iterations) {
+}  // namespace detail
+
+MEMWALL_DECL bool two_level_seeds::detail_seed(const detail::seeding_task& task) const {
+  using namespace detail;
+  const std::size_t count = asked_or_root(cells, task.seeds.rows());
   workspace& work = task.work;
   const auto sorted = buffer<std::size_t>::uninitialised(task.points.rows);
-  const buffer<cell> cells = split_into_cells(task, count, sorted);
+  const buffer<cell> parts = split_into_cells(task, count, sorted);
   const reservation for_cells{work, (sorted.size() * sizeof(std::size_t)) +
                                         (task.seeds.rows() * task.seeds.stride() * sizeof(double))};
-  apportion_seeds(cells, task.seeds.rows());
+  apportion_seeds(parts, task.seeds.rows());
   const std::uint64_t seed = task.engine();
   const context alone = work.run.alone();
   const std::size_t wave = 8 * work.run.concurrency();  // The observer hears of each.
   for (std::size_t done = 0; done < count; done += wave) {
     work.run.for_each_block(std::min(wave, count - done), 1, [&](block part) {
-      if (const cell& one = cells[done + part.first]; one.seeds > 0) {
+      if (const cell& one = parts[done + part.first]; one.seeds > 0) {
         workspace own{alone};
         own.spare_bytes = work.spare_bytes / work.run.concurrency();
         random_engine engine{seed, done + part.first};
@@ -129,4 +133,4 @@ inline bool seed_in_two_levels(const seeding_task& task, std::size_t count,
   return true;
 }
 
-}  // namespace memwall::kmeans::detail
+}  // namespace memwall::kmeans

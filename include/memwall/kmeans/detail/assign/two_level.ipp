@@ -3,9 +3,11 @@
 // The centroids are themselves clustered, into cells, as in an inverted file. A point meets the
 // cells' centres, and then the centroids of its nearest few cells.
 
+#include <memwall/kmeans/approximate.hpp>
 #include <memwall/kmeans/detail/backend/memory.hpp>
 
-namespace memwall::kmeans::detail {
+namespace memwall::kmeans {
+namespace detail {
 
 class two_level_assigner final : public assigner_base {
  public:
@@ -181,4 +183,13 @@ class two_level_assigner final : public assigner_base {
   std::size_t block_rows_;
 };
 
-}  // namespace memwall::kmeans::detail
+}  // namespace detail
+
+MEMWALL_DECL detail::assigner_pointer two_level::detail_start(
+    const detail::assignment_task& task) const {
+  using namespace detail;
+  const std::size_t count = asked_or_root(cells, task.clusters);
+  return assigner_pointer{new two_level_assigner{task, count, asked_or_root(probes, count)}};
+}
+
+}  // namespace memwall::kmeans
