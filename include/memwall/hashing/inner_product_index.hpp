@@ -45,8 +45,8 @@ class inner_product_index {
   MEMWALL_DECL static void check_finite(const char* name, matrix_view<const float> rows);
   MEMWALL_LAZY_DECL void build(matrix_view<const float> vectors, index_options settings,
                                const context& run);
-  MEMWALL_LAZY_DECL neighbours find(matrix_view<const float> queries, std::size_t top,
-                                    const retrieval* how, const context& run) const;
+  MEMWALL_LAZY_DECL [[nodiscard]] neighbours find(matrix_view<const float> queries, std::size_t top,
+                                                  const retrieval* how, const context& run) const;
 
   std::size_t size_;
   std::size_t dimensions_;

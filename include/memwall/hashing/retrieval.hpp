@@ -61,8 +61,7 @@ class retriever {
     if (how.by != strategy::top_k || met_.size() <= how.count) {
       return met_.ids();
     }
-    histogram_.assign(*std::max_element(collisions_.begin(), collisions_.end()) + std::size_t{1},
-                      0);
+    histogram_.assign(*std::max_element(collisions_.data(), &collisions_.back() + 1) + 1UL, 0);
     for (const std::uint32_t times : collisions_) {
       ++histogram_[times];
     }

@@ -66,11 +66,12 @@ double for_each_hit(const std::string& caller, std::size_t k, const ranking& pre
       }
       truth.push_back(static_cast<std::uint64_t>(label));
     }
-    std::sort(truth.begin(), truth.end());
-    truth.erase(std::unique(truth.begin(), truth.end()), truth.end());
+    std::uint64_t* const first = truth.data();
+    std::sort(first, first + truth.size());
+    truth.erase(truth.begin() + (std::unique(first, first + truth.size()) - first), truth.end());
     for (std::size_t rank = 0; rank < std::min(k, predicted.top); ++rank) {
       const std::uint64_t guess = predicted.labels[(row * predicted.top) + rank];
-      if (std::binary_search(truth.begin(), truth.end(), guess)) {
+      if (std::binary_search(first, first + truth.size(), guess)) {
         hit(rank, guess);
       }
     }
@@ -130,7 +131,7 @@ double propensity_precision_at(std::size_t k, const ranking& predicted, const La
   detail::for_each_hit(caller, k, predicted, labels, hit, [&](const auto& truth) {
     worths.resize(truth.size());
     std::transform(truth.begin(), truth.end(), worths.begin(), worth);
-    std::sort(worths.begin(), worths.end());
+    std::sort(worths.data(), worths.data() + worths.size());
     for (std::size_t rank = 1; rank <= std::min(k, worths.size()); ++rank) {
       most += worths[worths.size() - rank];
     }

@@ -112,8 +112,9 @@ class network {
  private:
   MEMWALL_LAZY_DECL train_result train_on(const detail::sample_source& source,
                                           const train_options& settings, const context& run);
-  MEMWALL_LAZY_DECL ranking rank(const detail::sample_source& source, std::size_t top,
-                                 const hashing::retrieval* how, const context& run) const;
+  MEMWALL_LAZY_DECL [[nodiscard]] ranking rank(const detail::sample_source& source, std::size_t top,
+                                               const hashing::retrieval* how,
+                                               const context& run) const;
   MEMWALL_LAZY_DECL void rebuild(const context& run);
 
   std::unique_ptr<detail::model> model_;

@@ -32,7 +32,7 @@ struct sgd {
   double rate = 1;
 
   [[nodiscard]] MEMWALL_DECL std::size_t state_size(std::size_t width) const;
-  MEMWALL_LAZY_DECL row_update at(optimiser_step step) const;
+  MEMWALL_LAZY_DECL [[nodiscard]] row_update at(optimiser_step step) const;
 };
 
 /// Adagrad (Duchi et al. 2011) with one sum for a row, of the means of its squared gradients.
@@ -41,7 +41,7 @@ struct rowwise_adagrad {
   double epsilon = 1e-8;  ///< Added to the root of the sum.
 
   [[nodiscard]] MEMWALL_DECL std::size_t state_size(std::size_t width) const;
-  MEMWALL_LAZY_DECL row_update at(optimiser_step step) const;
+  MEMWALL_LAZY_DECL [[nodiscard]] row_update at(optimiser_step step) const;
 };
 
 /// Adam (Kingma and Ba 2015), in which a row's moments stand still while the row is unused.
@@ -52,7 +52,7 @@ struct lazy_adam {
   double epsilon = 1e-8;
 
   [[nodiscard]] MEMWALL_DECL std::size_t state_size(std::size_t width) const;
-  MEMWALL_LAZY_DECL row_update at(optimiser_step step) const;
+  MEMWALL_LAZY_DECL [[nodiscard]] row_update at(optimiser_step step) const;
 };
 
 /// A copy of any optimiser, which converts to it.

@@ -46,7 +46,7 @@ class sharded_passes {
     embedded_.reshape(rows.size(), net_->layers.back().weights.cols());
     each_group(embedded_groups_, [&](std::size_t number, nnd::sampled_softmax& softmax) {
       const auto found = finish_forward(*net_, embedded_groups_[number], softmax.room).elements();
-      std::copy(found.begin(), found.end(), embedded_[number * size]);
+      std::copy_n(found.data(), found.size(), embedded_[number * size]);
     });
     return embedded_.view();
   }

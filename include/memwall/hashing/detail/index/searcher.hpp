@@ -140,8 +140,8 @@ neighbours search_all(const search_request& asked, std::size_t count,
       std::clamp<std::size_t>((std::size_t{1} << 20) / std::max(asked.top, asked.vectors->cols()),
                               16, asked.index == nullptr ? scanner::most_queries : 2048);
   for (std::size_t done = 0; done < count;) {
-    const std::size_t size = std::min(4 * run.concurrency() * chunk, count - done);
-    run.for_each_block(size, chunk, [&](context::block part) {
+    const std::size_t amount = std::min(4 * run.concurrency() * chunk, count - done);
+    run.for_each_block(amount, chunk, [&](context::block part) {
       part.first += done;
       best_lists& best = searchers[part.worker].find(asked, fetch(part));
       for (std::size_t row = 0; row < part.size; ++row) {
@@ -156,7 +156,7 @@ neighbours search_all(const search_request& asked, std::size_t count,
         }
       }
     });
-    done += size;
+    done += amount;
     if (!run.notify({"samples", done, count})) {
       fail<cancelled>(run.caller(), ": cancelled by its observer");
     }

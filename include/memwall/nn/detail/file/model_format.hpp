@@ -66,6 +66,7 @@ void transfer_layer(File& file, auto& layer, std::size_t rows, bool is_whole,
   }
   transfer_own(matrix_view{layer.optimiser.data(), layer.weights.rows(), layer.state_size()});
   if (layer.index) {
+    // NOLINTNEXTLINE(misc-const-correctness): a reader fills it.
     hashing::detail::index_state unbuilt{is_whole ? 0 : rows};
     auto& state = is_whole ? layer.index->state : unbuilt;
     transfer_lists(file, state.parameters, state.codes, state.changes);
@@ -133,14 +134,14 @@ void get_record(archive_reader& in, model& net, std::size_t features) {
   if (in.version() == 1) {
     record.knows_label.assign(record.frequencies.counts.size(), 1);  // An earlier set may have any.
   }
+  const auto is_sorted = [](const auto& list) { return std::ranges::is_sorted(list); };
   const bool is_trained = !record.is_empty();
   if (record.knows_feature.size() != (is_trained ? features : 0) ||
       record.frequencies.counts.size() != (is_trained ? net.labels : 0) ||
       record.knows_label.size() != record.frequencies.counts.size() ||
       record.known_labels_up_to(1) == 0 || (!is_trained && !record.digests.empty()) ||
-      record.epochs.size() != record.digests.size() ||
-      !std::is_sorted(record.digests.begin(), record.digests.end()) ||
-      !std::is_sorted(record.samples.hashes.begin(), record.samples.hashes.end()) ||
+      record.epochs.size() != record.digests.size() || !is_sorted(record.digests) ||
+      !is_sorted(record.samples.hashes) ||
       net.at.samples_done >= std::max<std::uint64_t>(net.at.epoch_samples, 1) ||
       std::max(net.at.rebuilt_at, net.at.optimiser_at) > net.at.steps) {
     fail("its record of training does not fit together");

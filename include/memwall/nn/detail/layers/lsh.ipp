@@ -64,7 +64,7 @@ std::vector<std::uint32_t> retrieve_negatives(const model& net, const sample_sou
     for (std::size_t at = 0; at < rows.size(); ++at) {
       keys[at] = (std::uint64_t{codes[at]} << 32) + at;
     }
-    std::sort(keys.begin(), keys.end());
+    std::sort(keys.data(), keys.data() + keys.size());
     const std::vector<std::uint32_t> old_rows(rows.begin(), rows.end());
     const std::vector<std::uint32_t> old_found = found;
     for (std::size_t at = 0; at < rows.size(); ++at) {

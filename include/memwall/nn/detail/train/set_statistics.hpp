@@ -48,7 +48,8 @@ class set_statistics {
         knows_feature_{net.record.knows_feature} {
     read(source, net);
     const std::vector<std::uint64_t>& digests = net.record.digests;
-    place_ = std::lower_bound(digests.begin(), digests.end(), digest) - digests.begin();
+    place_ =
+        std::lower_bound(digests.data(), digests.data() + digests.size(), digest) - digests.data();
     is_new_ = place_ == std::ssize(digests) || digests.begin()[place_] != digest;
     if (!is_new_) {
       epochs = net.record.epochs.begin()[place_];

@@ -180,7 +180,7 @@ class trainer {
       const search_request asked{&last.weights, &*last.index, plan_.retrieved_count,
                                  plan_.retrieved->how, false};
       at_step(net_->at.steps + 1, [&] {
-        matrix_view<const float> embedded;
+        matrix_view<const float> embedded;  // NOLINT(misc-const-correctness): ranks set it
         if constexpr (!std::is_void_v<Ranks>) {
           embedded = ranks_->embed(rows);
         }

@@ -34,7 +34,8 @@ struct sample_sketch {
     std::size_t single_matches = 0;
     std::size_t doubletons = 0;
     for (std::size_t first = 0; first < set.size() && set[first].hash < limit(); first = told) {
-      const auto [low, high] = std::equal_range(hashes.begin(), hashes.end(), set[first].hash);
+      const auto [low, high] =
+          std::equal_range(hashes.data(), hashes.data() + hashes.size(), set[first].hash);
       const auto earlier = static_cast<std::size_t>(high - low);
       for (; told < set.size() && set[told].hash == set[first].hash; ++told) {
         set[told].is_repeat = told - first < earlier;
