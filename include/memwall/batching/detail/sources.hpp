@@ -30,10 +30,6 @@ struct as_rvalue {
   }
 };
 
-struct as_bool {
-  bool operator()(bool item) const noexcept { return item; }
-};
-
 /// A view from which a source can make items: moved where they cannot be copied, and whole where
 /// `std::vector<bool>` gives a stand-in.
 template <class Stream>
@@ -41,7 +37,7 @@ auto items_of(Stream&& stream) {
   if constexpr (!yields_items<Stream>) {
     return std::views::transform(std::forward<Stream>(stream), as_rvalue{});
   } else if constexpr (std::same_as<std::ranges::range_value_t<Stream>, bool>) {
-    return std::views::transform(std::forward<Stream>(stream), as_bool{});
+    return std::views::transform(std::forward<Stream>(stream), [](bool item) { return item; });
   } else {
     return std::views::all(std::forward<Stream>(stream));
   }
