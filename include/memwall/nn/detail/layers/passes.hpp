@@ -41,16 +41,17 @@ void read_features(const model& net, const sample_source& source, row_numbers ro
   };
   source.features.read(rows, batch);
   batch.edit_rows([&](feature* first, feature* last) {
-    const std::span row{first, merge_repeats(first, std::remove_if(first, last, is_dropped))};
+    last = merge_repeats(first, std::remove_if(first, last, is_dropped));
+    const std::span row{first, net.has_unit_rows ? last : first};
     double squares = 0;
     for (const feature each : row) {
       squares += static_cast<double>(each.value) * static_cast<double>(each.value);
     }
-    const double scale = net.has_unit_rows && squares > 0 ? 1 / std::sqrt(squares) : 1;
+    const double scale = squares > 0 ? 1 / std::sqrt(squares) : 1;
     for (feature& each : row) {
       each.value = static_cast<float>(static_cast<double>(each.value) * scale);
     }
-    return first + row.size();
+    return last;
   });
 }
 
