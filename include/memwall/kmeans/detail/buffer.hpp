@@ -27,17 +27,19 @@ template <class T>
 class buffer {
  public:
   buffer() = default;
-  explicit buffer(std::size_t count, T value = {}) { resize(count, value); }
+  [[gnu::noinline]] explicit buffer(std::size_t count, const T& value = {}) {
+    resize(count, value);
+  }
   buffer(const buffer& other) { append(other.data_, other.size_); }
   buffer(buffer&& other) noexcept { swap(other); }
-  buffer& operator=(buffer other) noexcept {
+  [[gnu::noinline]] buffer& operator=(buffer other) noexcept {
     swap(other);
     return *this;
   }
   ~buffer() { ::operator delete(data_, line_alignment); }
 
   /// Each page is then first touched by the thread that fills it.
-  static buffer uninitialised(std::size_t count) {
+  [[gnu::noinline]] static buffer uninitialised(std::size_t count) {
     buffer made;
     made.reserve(count);
     made.size_ = count;
@@ -53,7 +55,8 @@ class buffer {
   T& operator[](std::size_t at) const noexcept { return data_[at]; }
 
   void clear() noexcept { size_ = 0; }
-  [[gnu::noinline]] void resize(std::size_t count, T value = {}) {
+  [[gnu::noinline]] void resize(std::size_t count, const T& given = {}) {
+    const T value = given;
     reserve(count);
     for (T *next = end(), *const last = data_ + count; next < last; ++next) {
       *next = value;

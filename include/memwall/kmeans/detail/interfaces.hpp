@@ -2,7 +2,6 @@
 
 // What the public headers and the engine know of each other.
 
-#include <memory>
 #include <memwall/core/random_engine.hpp>
 #include <memwall/kmeans/detail/points/point_set.hpp>
 #include <memwall/kmeans/options.hpp>
@@ -39,7 +38,26 @@ class assigner_base {
                       std::span<std::uint32_t> labels) = 0;
 };
 
-using assigner_pointer = std::unique_ptr<assigner_base>;
+/// Owns what `new` made. It spares every user the time that <memory> takes to compile.
+template <class T>
+class owner {
+ public:
+  explicit owner(T* made = nullptr) noexcept : made_{made} {}
+  owner(owner&& other) noexcept : made_{std::exchange(other.made_, nullptr)} {}
+  owner& operator=(owner other) noexcept {
+    std::swap(made_, other.made_);
+    return *this;
+  }
+  ~owner() { delete made_; }
+
+  explicit operator bool() const noexcept { return made_ != nullptr; }
+  T* operator->() const noexcept { return made_; }
+
+ private:
+  T* made_;
+};
+
+using assigner_pointer = owner<assigner_base>;
 using assigner_factory = function_ref<assigner_pointer(const assignment_task&)>;
 
 /// An assigner that is not the engine's: `assign(centroids, labels, shifts, run)`.

@@ -21,7 +21,8 @@ inline constexpr memwall::detail::archive_format model_format{"k-means model", 2
 
 }  // namespace detail
 
-MEMWALL_DECL void save_model(const model& fitted, const file_path& path) {
+template <class>
+void save_model(const model& fitted, const file_path& path) {
   using memwall::detail::fail;
   const std::size_t size = fitted.centroids.size();
   if (fitted.dimensions == 0 || size == 0 || size % fitted.dimensions != 0) {
@@ -51,7 +52,8 @@ MEMWALL_DECL void save_model(const model& fitted, const file_path& path) {
                });
 }
 
-MEMWALL_DECL model load_model(const file_path& path) {
+template <class>
+model load_model(const file_path& path) {
   memwall::detail::archive_reader in{"kmeans::load_model", path, detail::model_format};
   const auto clusters = in.get<std::uint64_t>();
   const auto dimensions = in.get<std::uint64_t>();
@@ -76,5 +78,10 @@ MEMWALL_DECL model load_model(const file_path& path) {
   in.expect_end();
   return loaded;
 }
+
+#ifdef MEMWALL_SEPARATE_COMPILATION
+template void save_model(const model&, const file_path&);
+template model load_model(const file_path&);
+#endif
 
 }  // namespace memwall::kmeans

@@ -176,7 +176,7 @@ class hamerly_assigner final : public assigner_base {
   assignment_task task_;
   bool has_border_;
   std::size_t block_rows_;
-  std::unique_ptr<distance_filter> filter_;
+  owner<distance_filter> filter_;
   buffer<pair> bounds_;
   buffer<pair> drifts_;  ///< Of this pass.
   buffer<pair> owed_;    ///< Since the border was drawn.

@@ -34,9 +34,8 @@ struct assignment_task {
   }
 
   /// It may keep `room` bytes of quantised points.
-  [[nodiscard, gnu::noinline]] std::unique_ptr<distance_filter> make_filter(
-      std::size_t room) const {
-    using pointer = std::unique_ptr<distance_filter>;
+  [[nodiscard, gnu::noinline]] owner<distance_filter> make_filter(std::size_t room) const {
+    using pointer = owner<distance_filter>;
     return is_narrow() ? pointer{new narrow_filter{work, points, magnitude, room}}
                        : pointer{new wide_filter{work, points, magnitude, room}};
   }
@@ -65,7 +64,7 @@ class lloyd_assigner final : public assigner_base {
 
  private:
   assignment_task task_;
-  std::unique_ptr<distance_filter> filter_;
+  owner<distance_filter> filter_;
   std::vector<nearest_buffer> found_;  ///< For each worker.
 };
 

@@ -20,8 +20,10 @@ class memory_backend final : public backend {
   bool assign(bool /*may_be_last*/) override {
     if (std::exchange(is_stale, false)) {
       if (data.points.rows > 0) {  // A rank may have none.
-        const std::size_t known = assigner_ == nullptr ? 0 : shifts.size();
-        assigner_ = known == 0 ? start_assigner_(task()) : std::move(assigner_);
+        const std::size_t known = assigner_ ? shifts.size() : 0;
+        if (!assigner_) {
+          assigner_ = start_assigner_(task());
+        }
         assigner_->assign(centroids, {shifts.data(), known}, {labels_.data(), labels_.size()});
       }
       if (max_iterations > 0) {
@@ -47,7 +49,7 @@ class memory_backend final : public backend {
 
   void describe(result& fitted) override {
     assign(true);
-    assigner_.reset();
+    assigner_ = assigner_pointer{};
     cluster_summary summary{data, centroids};
     summary.add(data.points, labels_.data());
     summary.describe(fitted);
@@ -84,7 +86,7 @@ class memory_backend final : public backend {
     }
     if (is_stale && reach > 2 * magnitude) {
       magnitude = reach;
-      assigner_.reset();
+      assigner_ = assigner_pointer{};
     }
   }
 

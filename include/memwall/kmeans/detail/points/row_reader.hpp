@@ -38,7 +38,7 @@ inline row_list listed(const buffer<std::size_t>& rows) noexcept {
 }
 
 /// `count` of `rows`, at even intervals. They repeat if there are fewer.
-inline buffer<std::size_t> spread_rows(std::size_t rows, std::size_t count) {
+[[gnu::noinline]] inline buffer<std::size_t> spread_rows(std::size_t rows, std::size_t count) {
   buffer<std::size_t> taken(count);
   for (std::size_t at = 0; at < count; ++at) {
     taken[at] = (at * (rows / count)) + (at * (rows % count) / count);
@@ -157,7 +157,7 @@ class row_reader {
 }
 
 /// Of rows that are contiguous.
-inline double_matrix copy_of(matrix_view<const double> rows) {
+[[gnu::noinline]] inline double_matrix copy_of(matrix_view<const double> rows) {
   double_matrix copy{rows.rows(), rows.cols()};
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     std::copy_n(&rows(row, 0), rows.cols(), copy[row]);

@@ -89,7 +89,7 @@ class statistics {
   }
 
   /// Of all the columns together.
-  [[nodiscard]] magnitudes values() const noexcept {
+  [[nodiscard, gnu::noinline]] magnitudes values() const noexcept {
     magnitudes all;
     for (const magnitudes column : columns) {
       all.include(column);
@@ -175,8 +175,8 @@ class statistics {
 };
 
 /// Checks the points, and returns their greatest magnitude.
-inline double checked_magnitude(const workspace& work, const point_set& points,
-                                std::string_view name = "the points") {
+[[gnu::noinline]] inline double checked_magnitude(const workspace& work, const point_set& points,
+                                                  std::string_view name = "the points") {
   statistics seen;
   seen.add(work, points, name);
   return seen.values().most;

@@ -54,7 +54,7 @@ class farthest_points {
   }
 
   /// Returns whether it was kept.
-  bool offer(const labelled_point& point) {
+  [[gnu::noinline]] bool offer(const labelled_point& point) {
     labelled_point& nearest = nearest_[point.label];
     const bool is_nearest = nearest.weight == 0 || is_farther{}(nearest, point);
     if (is_nearest) {

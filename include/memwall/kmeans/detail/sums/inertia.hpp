@@ -62,7 +62,7 @@ class cluster_summary {
 };
 
 /// The weighted variance of a column, averaged over the columns.
-inline double mean_variance(const dataset& data) {
+[[gnu::noinline]] inline double mean_variance(const dataset& data) {
   cluster_sums sums{data.work, data.stats, 1};
   const buffer<std::uint32_t> before(point_set::most_block_rows, unassigned);
   const buffer<std::uint32_t> after(before.size());
