@@ -24,6 +24,16 @@
 #include <memwall/io/detail/read_sparse.ipp>
 #include <memwall/io/detail/read_table.ipp>
 #include <memwall/io/detail/trace_reader.ipp>
+#include <memwall/kmeans/detail/assign/assigners.ipp>
+#include <memwall/kmeans/detail/assign/two_level.ipp>
+#include <memwall/kmeans/detail/fit.ipp>
+#include <memwall/kmeans/detail/fit_chunks.ipp>
+#include <memwall/kmeans/detail/model_file.ipp>
+#include <memwall/kmeans/detail/pim/estimate.ipp>
+#include <memwall/kmeans/detail/pim/fit.ipp>
+#include <memwall/kmeans/detail/predict.ipp>
+#include <memwall/kmeans/detail/seed/seeders.ipp>
+#include <memwall/kmeans/detail/seed/two_level.ipp>
 #include <memwall/nn/detail/file/network_file.ipp>
 #include <memwall/nn/detail/layers/dense.ipp>
 #include <memwall/nn/detail/layers/lsh.ipp>

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memwall/core/detail/system/pool_worker.hpp>
+#include <memwall/core/detail/system/clock.hpp>
 #include <memwall/pebbling/run.hpp>
 #include <vector>
 

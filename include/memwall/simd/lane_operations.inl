@@ -53,7 +53,7 @@ template <class Vector>
   return vsqrtq_f32(value);
 #else
   for (std::size_t lane = 0; lane < lanes<float>; ++lane) {
-    value[lane] = std::sqrt(value[lane]);
+    value[lane] = __builtin_sqrtf(value[lane]);
   }
   return value;
 #endif

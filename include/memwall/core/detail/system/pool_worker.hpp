@@ -1,6 +1,6 @@
 #pragma once
 
-// POSIX's threads, because <thread>, <mutex> and <chrono> would slow every include.
+// POSIX's threads, because <thread> and <mutex> would slow every include.
 
 #include <pthread.h>
 #include <sched.h>
@@ -8,18 +8,12 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <ctime>
 #include <memwall/core/detail/function_ref.hpp>
+#include <memwall/core/detail/system/clock.hpp>
 #include <memwall/core/detail/system/held_signals.hpp>
 #include <memwall/core/detail/system/resources.hpp>
 
 namespace memwall::detail {
-
-inline std::int64_t monotonic_nanoseconds() noexcept {
-  timespec now{};
-  ::clock_gettime(CLOCK_MONOTONIC, &now);
-  return (std::int64_t{now.tv_sec} * 1'000'000'000) + now.tv_nsec;
-}
 
 /// The tasks of one parallel call. Each thread starts on its own, so that a repeated call finds its
 /// data in the same core's caches, and then takes what is left.

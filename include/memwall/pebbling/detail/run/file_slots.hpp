@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
+#include <memwall/core/detail/system/background_thread.hpp>
 #include <memwall/core/detail/whole_file.hpp>
-#include <memwall/pebbling/detail/run/background_thread.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -190,7 +190,8 @@ class file_slots {
   bool is_write_ = false;
   const char* fault_ = nullptr;
   int error_ = 0;
-  background_thread thread_;  ///< Last, so that its destructor waits before the others run.
+  memwall::detail::background_thread
+      thread_;  ///< Last, so that its destructor waits before the others run.
 };
 
 }  // namespace memwall::pebbling::detail

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace memwall::pebbling::detail {
+namespace memwall::detail {
 
 /// Runs one job at a time. It uses POSIX's threads, because <future> would slow every include.
 class background_thread {
@@ -37,4 +37,4 @@ class background_thread {
   bool is_running_ = false;
 };
 
-}  // namespace memwall::pebbling::detail
+}  // namespace memwall::detail
