@@ -92,8 +92,8 @@ TEST_CASE("the tuned PIM kernel's labels hold for points and centroids far outsi
   // A tail with no gap, which keeps the fit on the grid. Half of these start as centroids.
   for (std::size_t far = 0; far < 10; ++far) {
     const std::size_t row = far % 2 == 0 ? far : 20 + far;
-    values[(row * cols) + mw::uniform_below(engine, cols)] +=
-        static_cast<std::int16_t>((engine() % 2 == 0 ? 30'000 : -30'000) >> far);
+    std::int16_t& value = values[(row * cols) + mw::uniform_below(engine, cols)];
+    value = static_cast<std::int16_t>(value + ((engine() % 2 == 0 ? 30'000 : -30'000) >> far));
   }
   const mw::matrix_view<const std::int16_t> points{values, cols};
   const auto found = from_first_rows(points, {.clusters = 12, .max_iterations = 12}, {.dpus = 2});

@@ -65,8 +65,8 @@ struct on_pim {
 
  private:
   template <class Element>
-  auto submit(const auto& carry_out, matrix_view<const Element> points, const options& settings,
-              auto&... optional) const {
+  [[nodiscard]] auto submit(const auto& carry_out, matrix_view<const Element> points,
+                            const options& settings, auto&... optional) const {
     const context run{"kmeans::on_pim", optional...};
     auto& seeder = detail::seeder_in<Element>(optional...);
     const std::size_t* trials = nullptr;

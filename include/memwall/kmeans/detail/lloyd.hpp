@@ -99,7 +99,7 @@ inline bool fill_last_empties(backend& steps) {
   for (std::size_t round = 0; has_points && round < steps.shifts.size() && steps.assign(true);
        ++round) {
     choose_refills(steps, [&](const buffer<refill>& chosen) {
-      std::fill(steps.shifts.begin(), steps.shifts.end(), 0.0);
+      std::fill(steps.shifts.data(), steps.shifts.end(), 0.0);
       for (const refill& each : chosen) {
         steps.place(each.cluster, each.point->values.data());
       }
@@ -160,7 +160,7 @@ inline result iterate_and_describe(backend&& steps) {
     }
   });
   summary.describe(fitted);
-  return *std::min_element(weights.begin(), weights.end()) == 0;
+  return *std::min_element(weights.data(), weights.end()) == 0;
 }
 
 /// Whether the start has centroids to spare and nothing to gain. If so, `fitted` describes it.

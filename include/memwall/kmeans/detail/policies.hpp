@@ -53,12 +53,12 @@ bool refills_in(auto&... optional) {
 /// A `seed_function`. A user's seeder sees all the points, even where ours would see a sample.
 template <class Element, class Seeder>
 auto seeding_by(Seeder& policy) {
-  return [&policy](const seeding_task& task) {
+  return [held = &policy](const seeding_task& task) {
     if constexpr (our_seeder<Seeder>) {
       return seed_within_budget(task,
-                                [&](const seeding_task& own) { return policy.detail_seed(own); });
+                                [&](const seeding_task& own) { return held->detail_seed(own); });
     } else {
-      policy.seed(typed<Element>(task.points.source), task.seeds.view(), task.engine);
+      held->seed(typed<Element>(task.points.source), task.seeds.view(), task.engine);
       return true;
     }
   };
@@ -69,16 +69,16 @@ template <class Element>
 auto assignment_in(matrix_view<const Element> points, auto&... optional) {
   auto& policy = pick<kinds_for<Element>::template is_assigner>(default_assigner, optional...);
   if constexpr (our_assigner<decltype(policy)>) {
-    return [&policy](const assignment_task& task) { return policy.detail_start(task); };
+    return [held = &policy](const assignment_task& task) { return held->detail_start(task); };
   } else {
-    const auto assign = [&policy, points](matrix_view<const double> centroids,
-                                          std::span<std::uint32_t> labels,
-                                          [[maybe_unused]] std::span<const double> shifts,
-                                          [[maybe_unused]] const context& run) {
-      if constexpr (requires { policy.assign(points, centroids, labels, shifts, run); }) {
-        policy.assign(points, centroids, labels, shifts, run);
+    const auto assign = [held = &policy, points](matrix_view<const double> centroids,
+                                                 std::span<std::uint32_t> labels,
+                                                 [[maybe_unused]] std::span<const double> shifts,
+                                                 [[maybe_unused]] const context& run) {
+      if constexpr (requires { held->assign(points, centroids, labels, shifts, run); }) {
+        held->assign(points, centroids, labels, shifts, run);
       } else {
-        policy.assign(points, centroids, labels);
+        held->assign(points, centroids, labels);
       }
     };
     return [assign](const assignment_task& task) { return start_external(task, assign); };

@@ -36,7 +36,7 @@ class external_assigner final : public assigner_base {
                    [](double square) { return std::sqrt(square); });
     assign_(centroids.view(), {given_.data(), given_.size()}, {moves.data(), moves.size()},
             task_.work.run);
-    const std::uint32_t* const greatest = std::max_element(given_.begin(), given_.end());
+    const std::uint32_t* const greatest = std::max_element(given_.data(), given_.end());
     if (*greatest >= centroids.rows()) {
       fail(task_.work.run.caller(), ": the assigner gave row ", greatest - given_.begin(),
            " the label ", *greatest, "; it must be below ", centroids.rows());

@@ -80,7 +80,7 @@ class mini_batch_backend final : public chunk_backend {
     const buffer<double> weights_before = weights_;
     double inertia = 0;
     data.for_each_chunk([&](const point_set& chunk) {
-      buffer<std::size_t> order = spread_rows(chunk.rows, chunk.rows);
+      const buffer<std::size_t> order = spread_rows(chunk.rows, chunk.rows);
       shuffle(engine_, order);
       for (std::size_t first = 0; first < order.size(); first += batches_.size) {
         inertia += add(chunk.subset({&order[first], std::min(batches_.size, chunk.rows - first)}));
@@ -88,7 +88,7 @@ class mini_batch_backend final : public chunk_backend {
     });
     bool has_stalled = inertia >= std::exchange(last_inertia_, inertia) * (1 - batches_.min_gain);
     // If the pass gave some cluster nothing, the empty ones start afresh, each from its point.
-    if (refills && !std::equal(weights_.begin(), weights_.end(), weights_before.begin(),
+    if (refills && !std::equal(weights_.data(), weights_.end(), weights_before.begin(),
                                [](double now, double was) { return now > was; })) {
       choose_refills(*this, [&](const buffer<refill>& chosen) {
         for (const refill& each : chosen) {

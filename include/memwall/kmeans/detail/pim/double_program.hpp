@@ -63,8 +63,8 @@ class double_program {
   /// Fills in the tiles and the break-evens of a fit of so many `rows`.
   void finish(pim_report& report, const pim::options& system, std::size_t rows) const {
     report.centroid_tiles = clusters_;
-    find_break_evens(report, system, rows, most_points(), {}, [&](std::size_t count) {
-      return assign_transfers(count, divide_up(rows, count));
+    find_break_evens(report, system, rows, most_points(), {}, [&](std::size_t others) {
+      return assign_transfers(others, divide_up(rows, others));
     });
   }
 

@@ -23,7 +23,7 @@ struct coarse_window {
         strays[row] = {std::max(strays[row].key, std::abs(sample[row][col] - medians[col])), row};
       }
     }
-    std::sort(strays.begin(), strays.end());
+    std::sort(strays.data(), strays.end());
     for (std::size_t col = 0; col < sample.cols(); ++col) {
       unsigned least = 65'535;
       unsigned most = 0;

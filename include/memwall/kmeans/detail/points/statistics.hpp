@@ -84,7 +84,7 @@ class statistics {
   [[nodiscard]] bool covers(const statistics& other) const {
     return rows >= other.rows && digits >= other.digits && (other.is_whole || !is_whole) &&
            (is_weighted || !other.is_weighted) && weights.covers(other.weights) &&
-           std::equal(columns.begin(), columns.end(), other.columns.begin(), other.columns.end(),
+           std::equal(columns.data(), columns.end(), other.columns.begin(), other.columns.end(),
                       [](magnitudes own, magnitudes its) { return own.covers(its); });
   }
 
@@ -119,7 +119,7 @@ class statistics {
   }
 
   /// Returns whether every value is allowed.
-  bool scan(const workspace& work, point_set points) const {
+  [[nodiscard]] bool scan(const workspace& work, point_set points) const {
     constexpr auto none = std::numeric_limits<std::int64_t>::max();
     const bool spherical = std::exchange(points.spherical, false);
     const std::size_t stride = points.stride();

@@ -37,8 +37,8 @@ class batched_plus_plus {
       const std::size_t end = std::min(first + std::min(first + 2, most_taken), seeds.rows());
       for (; taken < end; ++taken) {
         const each_candidate gains = taken == 0 ? each_candidate{1} : gains_of_all();
-        const auto best =
-            static_cast<std::size_t>(std::max_element(gains.begin(), gains.end()) - gains.begin());
+        const auto best = static_cast<std::size_t>(
+            std::max_element(gains.data(), gains.data() + drawn) - gains.data());
         if (gains[best] == 0 && taken > first) {
           break;
         }
@@ -66,7 +66,7 @@ class batched_plus_plus {
     buffer<std::size_t> rows(drawn);
     for (std::size_t& row : rows) {
       const double target = (1 - uniform_real(engine)) * total;
-      row = static_cast<std::size_t>(std::lower_bound(totals.begin(), totals.end(), target) -
+      row = static_cast<std::size_t>(std::lower_bound(totals.data(), totals.end(), target) -
                                      totals.begin());
     }
     return rows;

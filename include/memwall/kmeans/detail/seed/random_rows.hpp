@@ -41,8 +41,8 @@ inline buffer<std::size_t> weighted_rows(random_engine& engine, const point_set&
     size = memwall::detail::offer_to_heap(leaders.data(), size, count, runner,
                                           [](ranked a, ranked b) { return a < b; });
   }
-  std::for_each(leaders.begin(), leaders.end(), [](ranked& leader) { leader.key = 0; });
-  std::sort(leaders.begin(), leaders.end());
+  std::for_each(leaders.data(), leaders.end(), [](ranked& leader) { leader.key = 0; });
+  std::sort(leaders.data(), leaders.end());
   buffer<std::size_t> taken;
   for (const ranked leader : leaders) {
     taken.push_back(points.source_row(leader.index));

@@ -69,7 +69,7 @@ inline bool cluster_candidates(const seeding_task& task, point_set candidates,
   if (weights.empty()) {
     return false;
   }
-  const double heaviest = *std::max_element(weights.begin(), weights.end());
+  const double heaviest = *std::max_element(weights.data(), weights.end());
   for (double& weight : weights) {
     weight /= heaviest;
   }

@@ -79,7 +79,7 @@ inline void apportion_seeds(const buffer<cell>& cells, std::size_t seeds) {
   const auto enter = [&](std::size_t at) {
     if (const cell& one = cells[at]; one.seeds < one.rows) {
       quotients.push_back({one.distinct_weight / (static_cast<double>(one.seeds) + 0.5), at});
-      std::push_heap(quotients.begin(), quotients.end());
+      std::push_heap(quotients.data(), quotients.end());
     }
   };
   for (std::size_t at = 0; at < cells.size(); ++at) {
@@ -89,7 +89,7 @@ inline void apportion_seeds(const buffer<cell>& cells, std::size_t seeds) {
   }
   for (; seeds > 0; --seeds) {
     const std::size_t at = quotients[0].index;
-    std::pop_heap(quotients.begin(), quotients.end());
+    std::pop_heap(quotients.data(), quotients.end());
     quotients.resize(quotients.size() - 1);
     ++cells[at].seeds;
     enter(at);

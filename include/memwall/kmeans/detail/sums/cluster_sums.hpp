@@ -24,11 +24,11 @@ class cluster_sums {
                    : 256),
         copies_{locks_.empty() ? work.tallies.size() : 1},
         sums_(copies_ * clusters * layout_.size()),
-        counts_(copies_ * round_up(clusters, counts_in_line)) {}
+        counts_(copies_ * round_up(clusters, line_multiple)) {}
 
   void clear() {
-    std::fill(sums_.begin(), sums_.end(), 0.0);
-    std::fill(counts_.begin(), counts_.end(), population{});
+    std::fill(sums_.data(), sums_.end(), 0.0);
+    std::fill(counts_.data(), counts_.end(), population{});
   }
 
   /// Moves each of `rows` from its cluster in `before`, which may be `unassigned`, to that in
@@ -170,13 +170,13 @@ class cluster_sums {
 
   struct alignas(64) lock : std::mutex {};
 
-  static constexpr std::size_t counts_in_line = 64 / sizeof(population);
+  static constexpr std::size_t line_multiple = 64 / sizeof(population);
 
   [[nodiscard]] double* sums_of(std::size_t cluster, std::size_t copy = 0) const noexcept {
     return &sums_[((copy * clusters_) + cluster) * layout_.size()];
   }
   [[nodiscard]] population& count_of(std::size_t cluster, std::size_t copy = 0) const noexcept {
-    return counts_[(copy * round_up(clusters_, counts_in_line)) + cluster];
+    return counts_[(copy * round_up(clusters_, line_multiple)) + cluster];
   }
 
   /// Adds `points` to the cluster's size, and returns its sums, or null if it is `unassigned`.

@@ -111,7 +111,7 @@ class farthest_points {
   struct is_farther {
     [[gnu::noinline]] bool operator()(const labelled_point& a, const labelled_point& b) const {
       return a.square != b.square ? a.square > b.square
-                                  : std::lexicographical_compare(a.values.begin(), a.values.end(),
+                                  : std::lexicographical_compare(a.values.data(), a.values.end(),
                                                                  b.values.begin(), b.values.end());
     }
   };

@@ -45,7 +45,7 @@ class cluster_summary {
     fitted.centroids = std::vector<double>(centroids_.rows() * centroids_.cols());
     fitted.sizes = std::vector<std::size_t>(centroids_.rows());
     const buffer<double> sizes(sizes_.size());
-    std::transform(sizes_.begin(), sizes_.end(), sizes.begin(),
+    std::transform(sizes_.data(), sizes_.end(), sizes.begin(),
                    [](std::size_t size) { return static_cast<double>(size); });
     data_.pool({sizes.data(), sizes.size()});
     for (std::size_t row = 0; row < centroids_.rows(); ++row) {

@@ -91,7 +91,7 @@ struct layout : problem {
     place_in_wram(dpus);
     dispatch = dpus.make_mutex();
     table_guards.resize(std::max<std::size_t>(tables, 1));
-    std::generate(table_guards.begin(), table_guards.end(), [&] { return dpus.make_mutex(); });
+    std::generate(table_guards.data(), table_guards.end(), [&] { return dpus.make_mutex(); });
     everyone = dpus.make_barrier();
   }
 
