@@ -68,8 +68,8 @@ class cluster_sums {
     for (std::size_t copy = 1; copy < copies_; ++copy) {
       for (std::size_t cluster = 0; cluster < clusters_; ++cluster) {
         if (const population part = std::exchange(count_of(cluster, copy), {}); part.changed) {
-          work_.kernels.add_values(sums_of(cluster, copy), layout_.size(),
-                                   count_in(cluster, 0, part.size));
+          count_of(cluster) = {count_of(cluster).size + part.size, true};
+          work_.kernels.add_values(sums_of(cluster, copy), layout_.size(), sums_of(cluster));
           std::fill_n(sums_of(cluster, copy), layout_.size(), 0.0);
         }
       }
@@ -179,23 +179,20 @@ class cluster_sums {
     return counts_[(copy * round_up(clusters_, line_multiple)) + cluster];
   }
 
-  /// Adds `points` to the cluster's size, and returns its sums, or null if it is `unassigned`.
-  double* count_in(std::size_t cluster, std::size_t copy, std::int64_t points) {
-    if (cluster == unassigned) {
-      return nullptr;
-    }
-    population& count = count_of(cluster, copy);
-    count = {count.size + points, true};
-    return sums_of(cluster, copy);
-  }
-
   void transfer(row_batch batch, const std::uint32_t* places, const std::uint32_t* before,
                 const std::uint32_t* after, std::size_t copy) {
     std::array<double*, point_set::most_batch> left;
     std::array<double*, point_set::most_batch> joined;
+    const auto count_in = [counts = &count_of(0, copy), sums = sums_of(0, copy),
+                           width = layout_.size()](std::uint32_t cluster, std::int64_t points) {
+      counts[cluster] = {counts[cluster].size + points, true};
+      return sums + (cluster * width);
+    };
     for (std::size_t at = 0; at < batch.count; ++at) {
-      left[at] = count_in(before[places[at]], copy, -1);
-      joined[at] = count_in(after[places[at]], copy, 1);
+      const std::uint32_t from = before[places[at]];
+      const std::uint32_t to = after[places[at]];
+      left[at] = from == unassigned ? nullptr : count_in(from, -1);
+      joined[at] = to == unassigned ? nullptr : count_in(to, 1);
     }
     work_.kernels.transfer_rows(batch, layout_.splitters.data(), layout_.limbs, left.data(),
                                 joined.data());
