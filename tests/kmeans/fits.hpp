@@ -6,7 +6,6 @@
 #include <cmath>
 #include <cstddef>
 #include <functional>
-#include <memwall/hardware.hpp>
 #include <memwall/kmeans/fit_chunks.hpp>
 #include <span>
 #include <vector>
