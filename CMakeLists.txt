@@ -127,7 +127,15 @@ macro(memwall_find_dependencies switch)
   endforeach()
 endmacro()
 
-# Most of a file's compile time is in the headers, so a program's files are compiled together.
+# Most of a file's compile time is in the headers. So other libraries' headers are precompiled, for
+# targets to reuse from `name`, and a program's files are compiled together.
+function(memwall_precompile name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_precompile_headers(${name} PRIVATE ${ARGN} <algorithm> <filesystem> <fstream> <functional>
+    <iostream> <map> <numeric> <ranges> <set> <span> <thread> <variant>)
+endfunction()
+
 function(memwall_compile_as_one target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
     UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
@@ -164,7 +172,8 @@ if(MEMWALL_TESTS)
   add_subdirectory(tests)
 endif()
 
-set(MEMWALL_OPTIMISED "" CACHE STRING "Targets that get -O1, whatever the other flags")
+set(MEMWALL_OPTIMISED "" CACHE STRING "Targets that get -O2, whatever the other flags")
 foreach(target ${MEMWALL_OPTIMISED})
-  target_compile_options(${target} PRIVATE -O1)
+  target_compile_options(${target} PRIVATE -O2)
+  set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endforeach()

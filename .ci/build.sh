@@ -47,6 +47,13 @@ install_data_packages() {
 configure() { cmake -S "$root" -B "$build_dir" "$@" >&2; }
 build() { cmake --build "$build_dir" --parallel "$jobs" --target "$@" >&2; }
 
+# The library is optimised as users build it. The code around it compiles twice as fast at -O0.
+configure_for_tests() {
+  build_dir=${MEMWALL_BUILD_DIR:-$root/build/tests}
+  configure -DMEMWALL_{EXAMPLES,TESTS}=ON -DCMAKE_CXX_FLAGS="-O0 ${CXXFLAGS:-}" \
+    -DMEMWALL_OPTIMISED="memwall_compiled;example_datasets"
+}
+
 # With those of MPI, where it is found.
 run_tests() {
   ctest --test-dir "$build_dir" -C mpi --parallel "$jobs" --output-on-failure --no-tests=error "$@"

@@ -7,9 +7,13 @@ target_include_directories(example_datasets PUBLIC .)
 target_link_libraries(example_datasets PUBLIC memwall::compiled fmt::fmt PRIVATE ZLIB::ZLIB)
 memwall_compile_as_one(example_datasets)
 
+memwall_precompile(example_headers <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
+target_link_libraries(example_headers PRIVATE example_datasets CLI11::CLI11 nlohmann_json::nlohmann_json)
+
 function(add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE example_datasets CLI11::CLI11 nlohmann_json::nlohmann_json)
+  target_precompile_headers(${name} REUSE_FROM example_headers)
   memwall_compile_as_one(${name})
 endfunction()
 
@@ -37,6 +41,7 @@ add_program(kmeans kmeans.cpp kmeans_parts/run.cpp ${kmeans_parts})
 if(TARGET MPI::MPI_CXX)
   add_program(kmeans_mpi kmeans_mpi.cpp ${kmeans_parts})
   target_link_libraries(kmeans_mpi PRIVATE MPI::MPI_CXX)
+  set_target_properties(kmeans_mpi PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)  # MPI adds flags.
 endif()
 add_program(probe probe.cpp probe_parts/disk.cpp probe_parts/memory.cpp probe_parts/outputs.cpp
   scatter_plot.cpp)

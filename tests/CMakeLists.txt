@@ -28,12 +28,16 @@ else()
   target_link_libraries(test_support INTERFACE Catch2::Catch2WithMain)
 endif()
 
+memwall_precompile(test_headers support/catch_headers.hpp <Eigen/Core> <Eigen/SparseCore>)
+target_link_libraries(test_headers PRIVATE test_support)
+
 set(MEMWALL_TEST_FILTER "" CACHE STRING "A Catch2 test specification, such as ~[native]")
 
 function(add_folder_test folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_support ${ARGN})
+  target_precompile_headers(${folder}_test REUSE_FROM test_headers)
   memwall_compile_as_one(${folder}_test)
   add_dependencies(library_tests ${folder}_test)
   add_test(NAME ${folder} COMMAND ${folder}_test ${MEMWALL_TEST_FILTER})

@@ -5,6 +5,6 @@ source "$(dirname "$0")/../.ci/build.sh"
 
 install_packages "${example_packages[@]}" "${test_packages[@]}"
 install_data_packages
-configure -DMEMWALL_EXAMPLES=ON -DMEMWALL_TESTS=ON
+configure_for_tests
 build tests
 exec ctest --test-dir "$build_dir" --parallel "$jobs" --output-on-failure --no-tests=error "$@"

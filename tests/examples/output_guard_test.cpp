@@ -8,6 +8,7 @@
 #include <csignal>
 #include <filesystem>
 #include <iterator>
+#include <memwall/core/detail/archive.hpp>
 #include <stdexcept>
 #include <string>
 #include <vector>
