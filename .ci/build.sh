@@ -49,7 +49,7 @@ build() { cmake --build "$build_dir" --parallel "$jobs" --target "$@" >&2; }
 
 # The library is optimised as users build it. The code around it compiles twice as fast at -O0.
 configure_for_tests() {
-  build_dir=${MEMWALL_BUILD_DIR:-$root/build/tests}
+  build_dir=${MEMWALL_BUILD_DIR:-$root/build}/for-tests
   configure -DMEMWALL_{EXAMPLES,TESTS}=ON -DCMAKE_CXX_FLAGS="-O0 ${CXXFLAGS:-}" \
     -DMEMWALL_OPTIMISED="memwall_compiled;example_datasets"
 }

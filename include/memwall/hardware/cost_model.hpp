@@ -31,7 +31,7 @@ constexpr cost price(const machine& host, const traffic& moved, bool overlaps) {
   std::uint64_t operations = 0;
   for (std::size_t index = host.size(); index-- > 0;) {
     const level& at = host[index];
-    const memwall::tally served = moved.at(host, index);
+    const tally served = moved.at(host, index);
     const seconds waiting =
         (at.read.latency * served.read_transfers) + (at.write.latency * served.write_transfers);
     const seconds moving =

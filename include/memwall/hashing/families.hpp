@@ -4,7 +4,7 @@
 // code is made of `hashes` hashes. What `draw` and `functions` return are `probing_functions`.
 
 #include <cstddef>
-#include <memwall/core/detail/lazy.hpp>
+#include <memwall/core/detail/config.hpp>
 #include <memwall/hashing/hasher.hpp>
 #include <span>
 #include <vector>

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memwall/core/detail/lazy.hpp>
+#include <memwall/core/detail/config.hpp>
 #include <span>
 
 namespace memwall::nn {

@@ -62,7 +62,7 @@ MEMWALL_DECL matches find_matches(const context& run, const model& fitted, const
     run.for_each_block(has_distances ? some.points.rows : 0, points.block_rows(), [&](block part) {
       double* const out = &found.distances[some.first + part.first];
       own_distances(some.work, some.points, some.centroids, labels, part, out);
-      tally uncounted;
+      work_counts uncounted;
       row_reader again{some.points, some.work, part.worker};
       again.done = &uncounted;
       for (std::size_t at = 0, row = part.first; at < part.size; ++at, ++row) {
@@ -91,7 +91,7 @@ MEMWALL_DECL std::vector<double> find_distances(const context& run, const model&
           out[(at * clusters) + cluster] = root_of(square, rows[at], centroid, points.cols);
         }
       }
-      tally& done = some.work.tallies[part.worker];
+      work_counts& done = some.work.tallies[part.worker];
       done.add_write(part.size * clusters * sizeof(double));
       done.reread += clusters * points.cols * sizeof(double);
       done.operations += 3 * part.size * clusters * points.cols;

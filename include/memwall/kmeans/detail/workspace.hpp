@@ -8,8 +8,8 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <memwall/hardware/detail/tally.hpp>
-#include <memwall/kmeans/detail/buffer.hpp>
+#include <memwall/core/detail/buffer.hpp>
+#include <memwall/hardware/detail/work_counts.hpp>
 #include <memwall/kmeans/detail/interfaces.hpp>
 #include <memwall/kmeans/detail/kernels/table.hpp>
 #include <vector>
@@ -17,10 +17,11 @@
 namespace memwall::kmeans::detail {
 
 using block = context::block;
+using memwall::detail::buffer;
 using memwall::detail::divide_up;
 using memwall::detail::require_within;
 using memwall::detail::round_up;
-using memwall::detail::tally;
+using memwall::detail::work_counts;
 
 /// The kernels, the memory budget and the workers' counts of one call.
 class workspace {
@@ -45,8 +46,8 @@ class workspace {
 
   /// Tells the ledger. A pass goes through `point_bytes`, and each point meets `centroid_bytes`.
   void report(std::uint64_t point_bytes, std::uint64_t centroid_bytes) const {
-    tally all;
-    for (const tally& part : tallies) {
+    work_counts all;
+    for (const work_counts& part : tallies) {
       all.add(part);
     }
     all.report(run, point_bytes, centroid_bytes);
@@ -54,7 +55,7 @@ class workspace {
 
   const context& run;
   kernel_table kernels;
-  buffer<tally> tallies;        ///< One for each worker.
+  buffer<work_counts> tallies;  ///< One for each worker.
   std::size_t spare_bytes = 0;  ///< What the budget leaves for copies of the points, and bounds.
   std::size_t restart = 0;      ///< Which of the `restarts` is under way.
   std::size_t restarts = 1;

@@ -110,7 +110,7 @@ class sharded_passes {
   nnd::sample_source source_;
   memwall::context run_;
   /// One of each for a group, because its scratch must last from one exchange to the next.
-  std::deque<nnd::tally> tallies_;
+  std::deque<nnd::work_counts> tallies_;
   std::vector<nnd::sampled_softmax> softmaxes_;
   std::vector<nnd::group> embedded_groups_;
   nnd::padded_matrix<float> embedded_;

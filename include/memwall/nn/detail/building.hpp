@@ -87,7 +87,7 @@ inline void draw_weights(layer_state& layer, bool is_first, random_engine engine
 inline void index_if_hidden(model& net, std::size_t number) {
   layer_state& layer = net.layers[number];
   if (layer.index && number + 1 < net.layers.size()) {
-    std::vector<tally> ignored(1);
+    std::vector<work_counts> ignored(1);
     layer.shape.calls->refresh(layer, 0, context{"nn::network"}, ignored);
     static_cast<void>(layer.index->probes_for(layer.shape.how.probes));  // It may refuse them.
   }
@@ -95,7 +95,7 @@ inline void index_if_hidden(model& net, std::size_t number) {
 
 template <class...>
 void rebuild_output_tables(model& net, const context& run) {
-  std::vector<tally> tallies(run.concurrency());
+  std::vector<work_counts> tallies(run.concurrency());
   if (layer_state& output = net.layers.back(); output.index && !output.index->is_current()) {
     lsh_calls().refresh(output, 0, run, tallies);
   }

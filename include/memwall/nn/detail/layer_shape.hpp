@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memwall/core/detail/lazy.hpp>
+#include <memwall/core/detail/config.hpp>
 #include <memwall/hashing/retrieval.hpp>
 
 namespace memwall::nn::detail {

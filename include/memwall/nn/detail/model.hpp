@@ -14,7 +14,7 @@ namespace memwall::nn::detail {
 
 using hashing::detail::vector_rows;
 using memwall::detail::padded_matrix;
-using memwall::detail::tally;
+using memwall::detail::work_counts;
 namespace simd = memwall::detail::simd;
 
 struct layer_state {

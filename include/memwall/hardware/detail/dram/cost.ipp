@@ -14,7 +14,7 @@ namespace detail {
 /// Simulates transfers like those `served`: as long on average, in the same mix of reads and
 /// writes, and each at a random address. Returns also the bytes of `served` that they stand for.
 inline std::pair<dram_report, double> simulate_like(const dram_device& device,
-                                                    const memwall::tally& served) {
+                                                    const tally& served) {
   constexpr std::uint64_t bursts_wanted = 1U << 16;
   const std::uint64_t burst = device.geometry.burst_size.count();
   const std::array sizes{served.read.count(), served.written.count()};
@@ -40,7 +40,7 @@ inline std::pair<dram_report, double> simulate_like(const dram_device& device,
 
 MEMWALL_DECL cost dram_cost::operator()(const machine& host, const traffic& moved) const {
   const std::size_t index = level.value_or(host.main_memory());
-  const memwall::tally served = moved.at(host, index);
+  const tally served = moved.at(host, index);
   std::vector<memwall::level> levels(host.begin(), host.end());
   memwall::level& memory = levels[index];
   memory.kind = host.kind_of(index);

@@ -24,7 +24,7 @@ inline std::size_t buckets_for(const learned_buckets& family, std::size_t count)
 template <class...>
 void rank_centroids(const vector_rows& centroids, matrix_view<const float> vectors, bool is_query,
                     matrix_view<std::uint32_t> codes) {
-  tally ignored;
+  work_counts ignored;
   scanner pass{simd::widest_isa(), ignored};
   best_lists best;
   padded_matrix<float> some;

@@ -31,7 +31,7 @@ void inner_product_index::build(matrix_view<const float> vectors, index_options 
   settings.hasher = settings.hasher.has_value() ? settings.hasher : learned_buckets{};
   contents made{{size_, dimensions_}, {std::move(settings), size_, dimensions_}};
   made.vectors.floats.copy_from(vectors);
-  std::vector<detail::tally> tallies(run.concurrency());
+  std::vector<detail::work_counts> tallies(run.concurrency());
   made.index.refresh(made.vectors, 0, run, tallies);
   detail::report(run, tallies, made.vectors.floats.size_in_bytes());
   contents_ = std::make_shared<const contents>(std::move(made));
@@ -56,7 +56,7 @@ neighbours inner_product_index::find(matrix_view<const float> queries, std::size
     copies[part.worker].copy_from(queries.row_range(part.first, part.size));
     return copies[part.worker].view();
   };
-  std::vector<detail::tally> tallies(run.concurrency());
+  std::vector<detail::work_counts> tallies(run.concurrency());
   neighbours found = search_all(asked, queries.rows(), fetch, run, tallies);
   detail::report(run, tallies, contents_->vectors.floats.size_in_bytes());
   return found;

@@ -127,7 +127,7 @@ class row_index {
   /// again, so that all change, if more than `drift` of them have since it last did.
   template <class...>
   std::size_t refresh(vector_rows& vectors, double drift, const context& run,
-                      std::vector<tally>& tallies) {
+                      std::vector<work_counts>& tallies) {
     const auto drifted = static_cast<double>(state.changed(index_state::since_learning));
     if (learns() && drifted > drift * static_cast<double>(rows_)) {
       learn(vectors, run.detail_isa(), tallies[0]);
@@ -181,7 +181,7 @@ class row_index {
 
   /// `codes` is contiguous, with a column for each table and probe.
   void encode(matrix_view<const float> vectors, matrix_view<std::uint32_t> codes, bool is_query,
-              tally& done) const {
+              work_counts& done) const {
     functions_.encode(vectors, codes, is_query);
     done.operations += vectors.rows() * functions_.operations();
     const std::size_t slots = tables_.options().buckets;
@@ -206,7 +206,7 @@ class row_index {
   }
 
   template <class...>
-  void learn(vector_rows& vectors, simd::isa set, tally& done) {
+  void learn(vector_rows& vectors, simd::isa set, work_counts& done) {
     const any_hasher& family = options.hasher;
     random_engine engine{options.seed, 2};
     const std::size_t size = std::clamp<std::size_t>(family.sample_size_(family, rows_), 1, rows_);

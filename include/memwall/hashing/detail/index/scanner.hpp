@@ -15,7 +15,7 @@ class scanner {
   /// Queries that share one pass over the vectors.
   static constexpr std::size_t most_queries = 256;
 
-  scanner(simd::isa set, tally& done) : set_{set}, done_{&done} {}
+  scanner(simd::isa set, work_counts& done) : set_{set}, done_{&done} {}
 
   /// The vectors `ids`, for the rows `which` of `queries`.
   template <class...>
@@ -76,7 +76,7 @@ class scanner {
   }
 
   simd::isa set_;
-  tally* done_;
+  work_counts* done_;
   std::span<const std::uint32_t> which_;
   padded_matrix<float> queries_;
   simd::packed_factor packed_;

@@ -27,7 +27,7 @@ struct search_request {
 /// Finds the greatest inner products. It is one worker's scratch.
 class searcher {
  public:
-  searcher(simd::isa set, tally& done) : pass_{set, done}, done_{&done} {}
+  searcher(simd::isa set, work_counts& done) : pass_{set, done}, done_{&done} {}
 
   /// `queries` are padded with zeros. The lists last until the next call.
   template <class...>
@@ -112,7 +112,7 @@ class searcher {
   }
 
   scanner pass_;
-  tally* done_;
+  work_counts* done_;
   retriever retriever_;
   best_lists best_;
   std::vector<std::uint32_t> codes_;
@@ -121,13 +121,13 @@ class searcher {
   std::vector<std::uint32_t> waiting_;  ///< Queries, for the scanner.
 };
 
-/// Searches for `count` queries, which the workers take in chunks. Each worker has a tally.
+/// Searches for `count` queries, which the workers take in chunks. Each worker has its own counts.
 /// `fetch(block)` returns a chunk's padded queries, and `first_codes` is null or gets each query's
 /// best bucket. Throws `cancelled` if the observer asks.
 template <class...>
 neighbours search_all(const search_request& asked, std::size_t count,
                       function_ref<matrix_view<const float>(context::block)> fetch,
-                      const context& run, std::vector<tally>& tallies,
+                      const context& run, std::vector<work_counts>& tallies,
                       std::uint32_t* first_codes = nullptr) {
   neighbours found{asked.top, std::vector<std::uint32_t>(count * asked.top, none),
                    std::vector<float>(count * asked.top, best_lists::no_floor)};

@@ -5,7 +5,7 @@
 #include <memwall/core/detail/padded_matrix.hpp>
 #include <memwall/core/detail/prefetch.hpp>
 #include <memwall/core/detail/system/huge_pages.hpp>
-#include <memwall/hardware/detail/tally.hpp>
+#include <memwall/hardware/detail/work_counts.hpp>
 #include <memwall/hashing/detail/index/best_lists.hpp>
 #include <memwall/simd/dot_product.hpp>
 #include <memwall/simd/lane_operations.hpp>
@@ -27,26 +27,28 @@ namespace memwall::hashing::detail {
 using memwall::detail::divide_up;
 using memwall::detail::padded_matrix;
 using memwall::detail::round_up;
-using memwall::detail::tally;
+using memwall::detail::work_counts;
 namespace simd = memwall::detail::simd;
 
 /// Multiply-adds that each load a float.
-inline void count_sums(tally& done, std::uint64_t count) noexcept {
+inline void count_sums(work_counts& done, std::uint64_t count) noexcept {
   done.reread += count * sizeof(float);
   done.operations += 2 * count;
 }
 
 /// Counts the loads of a 6 x 16 tile, so that modelled figures do not depend on the host.
-inline void count_product(tally& done, std::size_t rows, std::size_t depth, std::size_t cols) {
+inline void count_product(work_counts& done, std::size_t rows, std::size_t depth,
+                          std::size_t cols) {
   done.reread += divide_up(rows, 6) * divide_up(cols, 16) * depth * (6 + 16) * sizeof(float);
   done.operations += 2 * rows * depth * cols;
 }
 
 /// Tells the ledger what all workers have done. `stored` is the size of the vectors that they drew
 /// on; the operands of their products come from a panel of 32 KiB.
-inline void report(const context& run, const std::vector<tally>& tallies, std::uint64_t stored) {
-  tally all;
-  for (const tally& done : tallies) {
+inline void report(const context& run, const std::vector<work_counts>& tallies,
+                   std::uint64_t stored) {
+  work_counts all;
+  for (const work_counts& done : tallies) {
     all.add(done);
   }
   all.report(run, stored, 32'768);
@@ -127,7 +129,7 @@ struct vector_rows {
     }
   }
 
-  void gather(std::span<const std::uint32_t> ids, gathered_rows& into, tally& done) const {
+  void gather(std::span<const std::uint32_t> ids, gathered_rows& into, work_counts& done) const {
     done.add_read(ids.size() * row_bytes(), ids.size());
     into.starts.resize(ids.size());
     if (!is_bfloat16) {
@@ -144,7 +146,7 @@ struct vector_rows {
   }
 
   /// The rows `ids`, one after another.
-  padded_matrix<float> copy(std::span<const std::uint32_t> ids, tally& done) const {
+  padded_matrix<float> copy(std::span<const std::uint32_t> ids, work_counts& done) const {
     done.add_read(ids.size() * row_bytes(), ids.size());
     padded_matrix<float> some{ids.size(), cols()};
     for (std::size_t at = 0; at < ids.size(); ++at) {

@@ -138,7 +138,7 @@ class elkan_assigner final : public assigner_base {
       rows[count] = row;
       count += is_unsettled ? 1 : 0;
     }
-    tally& done = task_.work.tallies[part.worker];
+    work_counts& done = task_.work.tallies[part.worker];
     done.add_read(part.size * (bytes_for_each_point(groups_) + sizeof(std::uint32_t)));
     done.add_write(part.size * sizeof(float));
     return count;
@@ -148,7 +148,7 @@ class elkan_assigner final : public assigner_base {
   /// work.
   void assign_block(block part, std::span<std::uint32_t> labels, bool is_fresh) {
     wide_filter::scratch& own = filter_.workers[part.worker];
-    tally& done = task_.work.tallies[part.worker];
+    work_counts& done = task_.work.tallies[part.worker];
     const quantised_centroids& centroids = filter_.centroids;
     const auto record_all = [&](std::size_t row, const quantised_row& point, float* lows) {
       const auto best = filter_.choose(own, row, point, lows, task_.clusters);

@@ -167,7 +167,7 @@ class hamerly_assigner final : public assigner_base {
   }
 
   void account(std::size_t worker, std::size_t rows) const noexcept {
-    tally& done = task_.work.tallies[worker];
+    work_counts& done = task_.work.tallies[worker];
     done.add_read(rows * (sizeof(pair) + sizeof(std::uint32_t)));
     done.add_write(rows * sizeof(pair));
     done.operations += 5 * rows;

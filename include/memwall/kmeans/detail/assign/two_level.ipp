@@ -68,7 +68,7 @@ class two_level_assigner final : public assigner_base {
   /// For each cell, the places of the `points` that probe it. Past `probes_`, a point goes on to
   /// every cell that its code cannot tell from the nearest.
   std::vector<buffer<std::size_t>> choose_cells(const buffer<quantised_row>& points,
-                                                tally& done) const {
+                                                work_counts& done) const {
     std::vector<buffer<std::size_t>> visitors(cells_.size());
     bound_all(filter_.centroids, points, done, [&](std::size_t place, float* lows) {
       float reach = 0;
@@ -93,7 +93,7 @@ class two_level_assigner final : public assigner_base {
   /// Calls `use(at, lows)` for each of `points`, with a lower bound for each of `centroids`.
   template <class Use>
   static void bound_all(const quantised_centroids& centroids, const buffer<quantised_row>& points,
-                        tally& done, const Use& use) {
+                        work_counts& done, const Use& use) {
     constexpr std::size_t together = 4 * simd::tile_rows;
     const std::size_t stride = round_up(centroids.clusters.size(), float_padding);
     const auto lows = buffer<float>::uninitialised(together * stride);

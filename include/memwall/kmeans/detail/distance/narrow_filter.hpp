@@ -74,7 +74,7 @@ class narrow_filter final : public distance_filter {
       out.upper[place] = again.upper[at];
       out.lower[place] = again.lower[at];
     }
-    tally& done = work_.tallies[worker];
+    work_counts& done = work_.tallies[worker];
     done.add_read(divide_up(kept, tile_points) * packed_bytes(), kept > 0 ? 1 : 0);
     done.reread += divide_up(rows.size, 16) * centroids_->rows() * points_.cols * sizeof(float);
     done.operations += rows.size * centroids_->rows() * ((3 * points_.cols) + 4);

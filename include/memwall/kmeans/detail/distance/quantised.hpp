@@ -132,7 +132,7 @@ class quantised_centroids {
 
   /// Lower bounds on the distances from `point` to `count` `slots`. `lows` has room for 3 more.
   void bound(const quantised_row& point, const std::uint32_t* slots, std::size_t count, float* lows,
-             tally& done) const {
+             work_counts& done) const {
     kernels_->bound_slots(point, table_, slots, count, lows);
     done.reread += count * table_.stride * sizeof(std::int16_t);
     done.operations += count * 2 * table_.stride;
@@ -141,7 +141,7 @@ class quantised_centroids {
   /// The same from each of `count` points to all the slots, in rows of `lows_stride`. The slots of
   /// padding are `far_away`.
   void bound_all(const quantised_row* points, std::size_t count, float* lows,
-                 std::size_t lows_stride, tally& done) const {
+                 std::size_t lows_stride, work_counts& done) const {
     kernels_->bound_all_slots(points, count, table_, lows, lows_stride);
     const std::size_t values = clusters.size() * table_.stride;
     done.reread += divide_up(count, simd::tile_rows) * values * sizeof(std::int16_t);

@@ -116,7 +116,7 @@ class row_reader {
   /// Good until the next read.
   const double* operator[](std::size_t row) { return read({row, 1})[0]; }
 
-  tally* done = nullptr;
+  work_counts* done = nullptr;
 
  private:
   [[gnu::noinline]] row_batch read(row_list rows) {

@@ -35,7 +35,7 @@ class farthest_points {
     work.run.for_each_block(points.rows, points.block_rows(), [&](block part) {
       std::array<double, point_set::most_block_rows> squares;
       own_distances(work, points, centroids, labels, part, squares.data());
-      tally uncounted;  // What is read twice depends on the order of the blocks.
+      work_counts uncounted;  // What is read twice depends on the order of the blocks.
       row_reader reader{points, work, part.worker};
       reader.done = &uncounted;
       labelled_point point;

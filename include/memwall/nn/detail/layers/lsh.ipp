@@ -39,7 +39,7 @@ void backward_lsh(const layer_state& layer, layer_signals& own,
 /// As `row_index::refresh`.
 template <class...>
 std::size_t refresh_tables(layer_state& layer, double drift, const context& run,
-                           std::vector<tally>& tallies) {
+                           std::vector<work_counts>& tallies) {
   if (layer.index && !layer.index->options.hasher.has_value()) {
     layer.index->options.hasher = hashing::learned_buckets{};
   }
@@ -54,7 +54,7 @@ std::vector<std::uint32_t> retrieve_negatives(const model& net, const sample_sou
                                               std::span<std::uint32_t> rows,
                                               const search_request& asked, bool groups_similar,
                                               matrix_view<const float> embedded, const context& run,
-                                              std::vector<tally>& tallies) {
+                                              std::vector<work_counts>& tallies) {
   std::vector<std::uint32_t> codes(rows.size());
   auto found = search_samples(net, source, {rows.size(), rows.data()}, asked, unobserved(run),
                               tallies, embedded, codes.data())

@@ -63,14 +63,14 @@ struct alignas(64) group {
 /// One worker's.
 struct layer_scratch {
   simd::isa set{};
-  tally* done = nullptr;
+  work_counts* done = nullptr;
   std::vector<std::uint32_t> ids;
   std::vector<term> terms;
   hashing::detail::gathered_rows rows;
   simd::packed_factor packed;
   std::shared_ptr<hashing::detail::searcher> search;  ///< Made by the first LSH layer that runs.
 
-  void start(const context& run, tally& own) noexcept {
+  void start(const context& run, work_counts& own) noexcept {
     set = run.detail_isa();
     done = &own;
   }
@@ -87,11 +87,11 @@ struct layer_calls {
   void (*forward)(const layer_state&, layer_signals&, padded_matrix<float>&, layer_scratch&);
   void (*backward)(const layer_state&, layer_signals&, const padded_matrix<float>&, layer_scratch&);
   /// For LSH alone: see lsh.ipp.
-  std::size_t (*refresh)(layer_state&, double, const context&, std::vector<tally>&) = nullptr;
+  std::size_t (*refresh)(layer_state&, double, const context&, std::vector<work_counts>&) = nullptr;
   std::vector<std::uint32_t> (*retrieve)(const model&, const sample_source&,
                                          std::span<std::uint32_t>, const search_request&, bool,
                                          matrix_view<const float>, const context&,
-                                         std::vector<tally>&) = nullptr;
+                                         std::vector<work_counts>&) = nullptr;
 };
 
 inline void set_zeros(padded_matrix<float>& values, std::size_t rows, std::size_t cols) {

@@ -16,7 +16,7 @@ inline context unobserved(const context& run) {
 template <class...>
 hashing::neighbours search_samples(const model& net, const sample_source& source, selection rows,
                                    const search_request& asked, const context& run,
-                                   std::vector<tally>& tallies,
+                                   std::vector<work_counts>& tallies,
                                    matrix_view<const float> embedded = {},
                                    std::uint32_t* first_codes = nullptr) {
   struct worker_state {
@@ -48,7 +48,7 @@ hashing::neighbours search_samples(const model& net, const sample_source& source
 /// rare in a large network, whose search therefore need not look at what is known.
 template <class...>
 void keep_known_labels(const model& net, const sample_source& source, hashing::neighbours& best,
-                       const context& run, std::vector<tally>& tallies) {
+                       const context& run, std::vector<work_counts>& tallies) {
   const auto is_known = [&](std::uint32_t row) {
     return net.record.knows_label[net.part.id_at(row)] != 0;
   };
@@ -93,7 +93,7 @@ ranking predict(const model& net, const sample_source& source, std::size_t top,
   require_within(memwall::detail::join_text({run.caller(), ": top"}), top, 1, net.labels);
   const std::size_t known = net.record.known_labels_up_to(top);
   asked.top = std::min(known, output.weights.rows());
-  std::vector<tally> tallies(run.concurrency());
+  std::vector<work_counts> tallies(run.concurrency());
   hashing::neighbours best;
   memwall::detail::on_error<numeric_error>(
       [&] {

@@ -274,7 +274,7 @@ class trainer {
   std::size_t batch_size_;
   std::size_t group_size_;
   negative_plan plan_;
-  std::vector<tally> tallies_;
+  std::vector<work_counts> tallies_;
   std::vector<worker_state> workers_;
   std::vector<std::uint32_t> found_;  ///< The round's LSH negatives.
   std::uint64_t total_ = 0;

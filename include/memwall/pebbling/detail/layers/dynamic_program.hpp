@@ -8,7 +8,7 @@
 //
 // A row holds a task's least recomputation for each amount of memory, in float.
 
-#include <memwall/core/detail/large_buffer.hpp>
+#include <memwall/core/detail/buffer.hpp>
 #include <memwall/pebbling/detail/layers/table_layout.hpp>
 
 namespace memwall::pebbling::detail {
@@ -22,7 +22,7 @@ class layer_table {
         layout_{layout},
         width_{layout.units() + 1},
         stride_{memwall::detail::round_up(width_, 16)},
-        costs_{(layout.rows() + 1) * stride_},
+        costs_{decltype(costs_)::uninitialised((layout.rows() + 1) * stride_)},
         ranges_(layout.rows() + 1) {
     std::fill_n(&costs_[layout.rows() * stride_], width_, 0.0F);  // The row of an empty task.
     double dearest = 0;
@@ -226,7 +226,7 @@ class layer_table {
   std::size_t width_;
   std::size_t stride_;
   double scale_ = 1;
-  memwall::detail::large_buffer<float> costs_;
+  memwall::detail::buffer<float> costs_;
   std::vector<row_range> ranges_;
 };
 

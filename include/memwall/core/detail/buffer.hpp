@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace memwall::kmeans::detail {
+namespace memwall::detail {
 
 inline constexpr std::align_val_t line_alignment{64};
 
@@ -91,4 +91,4 @@ class buffer {
   std::size_t capacity_ = 0;
 };
 
-}  // namespace memwall::kmeans::detail
+}  // namespace memwall::detail

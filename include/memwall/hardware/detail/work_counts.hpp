@@ -7,7 +7,7 @@
 namespace memwall::detail {
 
 /// What one worker has done, until the calling thread reports it. Sizes are in bytes.
-struct alignas(64) tally {
+struct alignas(64) work_counts {
   std::uint64_t read = 0;  ///< Of the data that a pass goes through.
   std::uint64_t reads = 0;
   std::uint64_t written = 0;
@@ -24,7 +24,7 @@ struct alignas(64) tally {
     written += size;
     writes += transfers;
   }
-  void add(const tally& other) noexcept {
+  void add(const work_counts& other) noexcept {
     add_read(other.read, other.reads);
     add_write(other.written, other.writes);
     reread += other.reread;
