@@ -59,11 +59,11 @@ run_tests() {
   ctest --test-dir "$build_dir" -C mpi --parallel "$jobs" --output-on-failure --no-tests=error "$@"
 }
 
-# -O0 halves the time to compile. A few targets would lose more than that in running, and get -O1.
+# -O0 halves the time to compile. The library would lose more than that in running, and gets -O1.
 configure_sanitized() {
   build_dir=$root/build/sanitized
   CXX=clang++-19 configure -DMEMWALL_{EXAMPLES,TESTS,MPI}=ON -DMEMWALL_TEST_FILTER='~[large]' \
-    -DMEMWALL_OPTIMISED="wht_test;pebbling_test;tour;example_datasets" \
+    -DMEMWALL_OPTIMISED="memwall_compiled;example_datasets" -DMEMWALL_OPTIMISATION=-O1 \
     -DCMAKE_CXX_FLAGS="-O0 -gline-tables-only -Werror -D_GLIBCXX_ASSERTIONS \
       -fsanitize=address,undefined -fno-sanitize-recover=all"
 }

@@ -169,6 +169,7 @@ file(CONFIGURE OUTPUT generated/all_headers.hpp CONTENT "${all_includes}")
 add_executable(headers_together EXCLUDE_FROM_ALL headers/first_unit.cpp headers/second_unit.cpp)
 target_include_directories(headers_together PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(headers_together PRIVATE memwall::memwall ${optional_libraries})
+set_source_files_properties(headers/first_unit.cpp PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(headers/second_unit.cpp PROPERTIES COMPILE_OPTIONS "-O0;-march=native")
 
 add_executable(fast_math EXCLUDE_FROM_ALL builds/fast_math.cpp)

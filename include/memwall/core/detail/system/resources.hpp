@@ -24,7 +24,7 @@ namespace memwall::detail {
 inline constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
 
 /// The start of one of the kernel's files, or nothing if it has no such file.
-inline std::string kernel_text([[maybe_unused]] const std::string& path) {
+[[gnu::cold]] inline std::string kernel_text([[maybe_unused]] const std::string& path) {
   std::array<char, 4096> text{};
   std::size_t size = 0;
 #ifdef __linux__
@@ -37,7 +37,7 @@ inline std::string kernel_text([[maybe_unused]] const std::string& path) {
 }
 
 /// The number that follows the first `key` and any spaces. "max", -1 and nothing are `no_limit`.
-inline std::uint64_t limit_in(std::string_view text, std::string_view key = "") {
+[[gnu::cold]] inline std::uint64_t limit_in(std::string_view text, std::string_view key = "") {
   const std::size_t at = text.find(key);
   text.remove_prefix(at == std::string_view::npos ? text.size() : at + key.size());
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
@@ -48,8 +48,9 @@ inline std::uint64_t limit_in(std::string_view text, std::string_view key = "") 
 
 /// The least `limit_of(folder)` among the process's groups for `controller`, and all above them.
 /// A container may see only the top folder, which is then its own.
-inline std::uint64_t least_group_limit(const std::string& root, const std::string& controller,
-                                       std::uint64_t (*limit_of)(const std::string&)) {
+[[gnu::cold]] inline std::uint64_t least_group_limit(
+    const std::string& root, const std::string& controller,
+    std::uint64_t (*limit_of)(const std::string&)) {
   std::uint64_t least = no_limit;
   const std::string groups = kernel_text(root + "/proc/self/cgroup");
   for (std::size_t at = 0, end = groups.find('\n'); end != std::string::npos;
@@ -71,7 +72,7 @@ inline std::uint64_t least_group_limit(const std::string& root, const std::strin
 }
 
 /// In bytes: the machine's memory, or its container's if that is less. `root` stands for "/".
-inline std::uint64_t memory_limit_under(const std::string& root) {
+[[gnu::cold]] inline std::uint64_t memory_limit_under(const std::string& root) {
   const std::uint64_t kibibytes = limit_in(kernel_text(root + "/proc/meminfo"), "MemTotal:");
   return std::min(kibibytes == no_limit ? no_limit : kibibytes * 1024,
                   least_group_limit(root, "memory", [](const std::string& folder) {

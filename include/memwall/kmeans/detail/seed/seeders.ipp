@@ -67,7 +67,7 @@ MEMWALL_DECL bool random_points::detail_seed(const detail::seeding_task& task) {
                         ? sample_rows(task.engine, task.points, count, count)
                         : weighted_rows(task.engine, task.points, count);
   task.seeds = copy_rows(task.work, task.points.subset({rows.data(), count}),
-                         listed(detail::spread_rows(count, count)));
+                         detail::listed(detail::spread_rows(count, count)));
   return true;
 }
 
