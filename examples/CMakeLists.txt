@@ -33,7 +33,7 @@ foreach(name network_gradient wave_adjoint)
   target_compile_definitions(${name} PRIVATE EIGEN_DONT_PARALLELIZE)
 endforeach()
 add_program(wordnet_sets wordnet_sets.cpp)
-add_program(wht wht.cpp wht_parts/paper.cpp wht_parts/tuning.cpp scatter_plot.cpp)
+add_program(wht wht.cpp wht_parts/paper.cpp wht_parts/tuning.cpp common/scatter_plot.cpp)
 foreach(part command_line inputs outputs policies report)
   list(APPEND kmeans_parts kmeans_parts/${part}.cpp)
 endforeach()
@@ -44,15 +44,15 @@ if(TARGET MPI::MPI_CXX)
   set_target_properties(kmeans_mpi PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)  # MPI adds flags.
 endif()
 add_program(probe probe.cpp probe_parts/disk.cpp probe_parts/memory.cpp probe_parts/outputs.cpp
-  scatter_plot.cpp)
+  common/scatter_plot.cpp)
 add_program(composition composition.cpp composition/deep_network.cpp composition/own_machine.cpp
   composition/own_policies.cpp composition/vector_index.cpp)
 target_link_libraries(composition PRIVATE Eigen3::Eigen)
-add_program(pim pim.cpp pim_parts/experiments.cpp pim_parts/workload.cpp scatter_plot.cpp)
+add_program(pim pim.cpp pim_parts/experiments.cpp pim_parts/workload.cpp common/scatter_plot.cpp)
 add_program(xmc xmc.cpp xmc_parts/commands.cpp xmc_parts/options.cpp)
 add_program(dram dram.cpp)
 add_program(batching batching.cpp batching_parts/comparison.cpp batching_parts/report.cpp
-  batching_parts/statistics.cpp batching_parts/training.cpp scatter_plot.cpp)
+  batching_parts/statistics.cpp batching_parts/training.cpp common/scatter_plot.cpp)
 add_program(tour tour.cpp
   tour_stops/batching.cpp tour_stops/kmeans.cpp tour_stops/nn.cpp
   tour_stops/pebbling.cpp tour_stops/wht.cpp)

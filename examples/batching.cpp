@@ -11,12 +11,12 @@
 
 #include "batching_parts/comparison.hpp"
 #include "batching_parts/report.hpp"
+#include "common/flag_group.hpp"
+#include "common/interruption.hpp"
+#include "common/output_guard.hpp"
+#include "common/program.hpp"
+#include "common/progress_line.hpp"
 #include "datasets/image_classes.hpp"
-#include "flag_group.hpp"
-#include "interruption.hpp"
-#include "output_guard.hpp"
-#include "program.hpp"
-#include "progress_line.hpp"
 
 namespace {
 

@@ -5,12 +5,12 @@
 #include <chrono>
 #include <functional>
 #include <map>
-#include <memwall/pebbling/plan.hpp>
+#include <memwall/pebbling.hpp>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
-#include "program.hpp"
+#include "common/program.hpp"
 
 namespace {
 

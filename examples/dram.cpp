@@ -12,9 +12,9 @@
 #include <string>
 #include <vector>
 
+#include "common/output_guard.hpp"
+#include "common/program.hpp"
 #include "datasets/input_file.hpp"
-#include "output_guard.hpp"
-#include "program.hpp"
 
 namespace {
 

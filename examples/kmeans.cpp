@@ -1,8 +1,8 @@
 // Clusters the rows of a file, or labels them by a saved model.
 
+#include "common/program.hpp"
 #include "kmeans_parts/command_line.hpp"
 #include "kmeans_parts/run.hpp"
-#include "program.hpp"
 
 int main(int argc, char** argv) {
   kmeans_parts::flags given;

@@ -12,14 +12,14 @@
 #include <stdexcept>
 #include <vector>
 
-#include "interruption.hpp"
+#include "common/interruption.hpp"
+#include "common/program.hpp"
+#include "common/progress_line.hpp"
 #include "kmeans_parts/command_line.hpp"
 #include "kmeans_parts/inputs.hpp"
 #include "kmeans_parts/outputs.hpp"
 #include "kmeans_parts/policies.hpp"
 #include "kmeans_parts/report.hpp"
-#include "program.hpp"
-#include "progress_line.hpp"
 
 namespace kmeans_parts {
 namespace {

@@ -3,12 +3,11 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <cstdint>
-#include <memwall/pebbling/plan.hpp>
-#include <memwall/pebbling/run.hpp>
+#include <memwall/pebbling.hpp>
 #include <vector>
 
+#include "common/program.hpp"
 #include "pebbling_parts/gradient_check.hpp"
-#include "program.hpp"
 
 namespace {
 

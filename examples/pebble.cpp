@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <memwall/pebbling/plan.hpp>
+#include <memwall/pebbling.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <stdexcept>
 #include <string>
 
-#include "output_guard.hpp"
+#include "common/output_guard.hpp"
+#include "common/program.hpp"
 #include "pebbling_parts/strategy.hpp"
-#include "program.hpp"
 
 namespace {
 

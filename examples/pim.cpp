@@ -12,10 +12,10 @@
 #include <stdexcept>
 #include <string>
 
-#include "output_guard.hpp"
+#include "common/output_guard.hpp"
+#include "common/program.hpp"
 #include "pim_parts/experiments.hpp"
 #include "pim_parts/workload.hpp"
-#include "program.hpp"
 
 namespace {
 

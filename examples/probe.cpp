@@ -4,10 +4,10 @@
 
 #include <string>
 
-#include "output_guard.hpp"
+#include "common/output_guard.hpp"
+#include "common/program.hpp"
 #include "probe_parts/measure.hpp"
 #include "probe_parts/outputs.hpp"
-#include "program.hpp"
 
 namespace {
 

@@ -9,7 +9,7 @@ if [[ ${1:--} != -* ]]; then
   program=$1
   shift
 fi
-if [ ! -f "$root/examples/$program.cpp" ] || [ "$program" = scatter_plot ]; then
+if [ ! -f "$root/examples/$program.cpp" ]; then
   echo "$0: there is no program named $program; the README lists them" >&2
   exit 2
 fi

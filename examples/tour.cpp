@@ -8,10 +8,10 @@
 #include <memwall/hardware/presets.hpp>
 #include <string>
 
+#include "common/program.hpp"
 #include "datasets/generated.hpp"
 #include "datasets/images.hpp"
 #include "datasets/wordnet_sets.hpp"
-#include "program.hpp"
 #include "tour_stops/report.hpp"
 #include "tour_stops/stops.hpp"
 

@@ -2,15 +2,13 @@
 
 #include <Eigen/Core>
 #include <cstdint>
-#include <memwall/pebbling/measure.hpp>
-#include <memwall/pebbling/plan.hpp>
-#include <memwall/pebbling/store.hpp>
+#include <memwall/pebbling.hpp>
 #include <optional>
 #include <string>
 
+#include "common/program.hpp"
 #include "pebbling_parts/gradient_check.hpp"
 #include "pebbling_parts/wave_medium.hpp"
-#include "program.hpp"
 
 namespace {
 

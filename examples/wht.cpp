@@ -9,8 +9,8 @@
 #include <optional>
 #include <string>
 
-#include "output_guard.hpp"
-#include "program.hpp"
+#include "common/output_guard.hpp"
+#include "common/program.hpp"
 #include "wht_parts/paper.hpp"
 #include "wht_parts/tuning.hpp"
 

@@ -10,8 +10,8 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "output_guard.hpp"
-#include "program.hpp"
+#include "common/output_guard.hpp"
+#include "common/program.hpp"
 
 namespace {
 

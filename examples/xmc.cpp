@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "flag_group.hpp"
-#include "program.hpp"
+#include "common/flag_group.hpp"
+#include "common/program.hpp"
 #include "xmc_parts/commands.hpp"
 #include "xmc_parts/flags.hpp"
 #include "xmc_parts/options.hpp"

@@ -64,7 +64,7 @@ if(TARGET tour)
   find_package(nlohmann_json REQUIRED)
   find_package(ZLIB REQUIRED)
   add_folder_test(examples example_datasets nlohmann_json::nlohmann_json ZLIB::ZLIB)
-  foreach(part batching_parts/comparison batching_parts/report batching_parts/statistics scatter_plot)
+  foreach(part batching_parts/comparison batching_parts/report batching_parts/statistics common/scatter_plot)
     target_sources(examples_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/${part}.cpp)
   endforeach()
   add_dependencies(tests tour batching checkpoint dram kmeans network_gradient pebble pim wave_adjoint wht

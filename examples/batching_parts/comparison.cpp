@@ -7,7 +7,7 @@
 #include <memwall/hardware/context.hpp>
 #include <ranges>
 
-#include "interruption.hpp"
+#include "common/interruption.hpp"
 
 namespace batching_parts {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "batching_parts/comparison.hpp"
-#include "scatter_plot.hpp"
+#include "common/scatter_plot.hpp"
 
 namespace batching_parts {
 

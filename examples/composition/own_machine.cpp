@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <iostream>
 #include <memwall/hardware.hpp>
-#include <memwall/pebbling/on_machine.hpp>
-#include <memwall/pebbling/plan.hpp>
+#include <memwall/pebbling.hpp>
 #include <memwall/wht/analytic_cost.hpp>
 
 #include "composition/examples.hpp"

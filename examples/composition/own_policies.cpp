@@ -9,8 +9,7 @@
 #include <memwall/batching.hpp>
 #include <memwall/hardware.hpp>
 #include <memwall/hashing/inner_product_index.hpp>
-#include <memwall/pebbling/plan.hpp>
-#include <memwall/pebbling/run.hpp>
+#include <memwall/pebbling.hpp>
 #include <ranges>
 #include <vector>
 

@@ -10,7 +10,7 @@
 #include <iterator>
 #include <memwall/kmeans/fit.hpp>
 #include <memwall/kmeans/predict.hpp>
-#include <memwall/sampling/reservoirs.hpp>
+#include <memwall/sampling/uniform_reservoir.hpp>
 #include <memwall/wht/rotation.hpp>
 #include <numeric>
 #include <ranges>

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "flag_group.hpp"
+#include "common/flag_group.hpp"
+#include "common/program.hpp"
 #include "kmeans_parts/inputs.hpp"
 #include "kmeans_parts/policies.hpp"
-#include "program.hpp"
 
 namespace kmeans_parts {
 namespace {

@@ -9,8 +9,8 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "interruption.hpp"
-#include "output_guard.hpp"
+#include "common/interruption.hpp"
+#include "common/output_guard.hpp"
 
 namespace kmeans_parts {
 namespace {

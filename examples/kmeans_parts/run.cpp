@@ -9,12 +9,12 @@
 #include <memwall/kmeans/predict.hpp>
 #include <vector>
 
-#include "interruption.hpp"
+#include "common/interruption.hpp"
+#include "common/progress_line.hpp"
 #include "kmeans_parts/inputs.hpp"
 #include "kmeans_parts/outputs.hpp"
 #include "kmeans_parts/policies.hpp"
 #include "kmeans_parts/report.hpp"
-#include "progress_line.hpp"
 
 namespace kmeans_parts {
 namespace {

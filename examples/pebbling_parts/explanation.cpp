@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <memwall/pebbling/plan.hpp>
+#include <memwall/pebbling.hpp>
 #include <set>
 #include <string>
 #include <vector>

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "scatter_plot.hpp"
+#include "common/scatter_plot.hpp"
 
 namespace pim_parts {
 namespace {

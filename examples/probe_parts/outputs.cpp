@@ -8,7 +8,7 @@
 #include <memwall/simd.hpp>
 #include <string_view>
 
-#include "scatter_plot.hpp"
+#include "common/scatter_plot.hpp"
 
 namespace probe_parts {
 namespace {

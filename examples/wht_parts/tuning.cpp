@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "interruption.hpp"
-#include "progress_line.hpp"
+#include "common/interruption.hpp"
+#include "common/progress_line.hpp"
 
 namespace wht_parts {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "scatter_plot.hpp"
+#include "common/scatter_plot.hpp"
 
 namespace wht_parts {
 

@@ -14,9 +14,9 @@
 #include <utility>
 #include <vector>
 
-#include "interruption.hpp"
-#include "output_guard.hpp"
-#include "progress_line.hpp"
+#include "common/interruption.hpp"
+#include "common/output_guard.hpp"
+#include "common/progress_line.hpp"
 #include "xmc_parts/new_words.hpp"
 #include "xmc_parts/options.hpp"
 #include "xmc_parts/same_set.hpp"

@@ -4,8 +4,11 @@
 
 #include <memwall/sampling/alias_table.hpp>
 #include <memwall/sampling/alphabets.hpp>
+#include <memwall/sampling/decayed_reservoir.hpp>
 #include <memwall/sampling/entropy_estimator.hpp>
 #include <memwall/sampling/reservoir_file.hpp>
-#include <memwall/sampling/reservoirs.hpp>
+#include <memwall/sampling/resizable_reservoir.hpp>
+#include <memwall/sampling/uniform_reservoir.hpp>
+#include <memwall/sampling/weighted_reservoir.hpp>
 
 #include <memwall/core/detail/restore_macros.inl>

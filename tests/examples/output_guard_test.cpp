@@ -1,4 +1,4 @@
-#include "output_guard.hpp"
+#include "common/output_guard.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -13,8 +13,8 @@
 #include <string>
 #include <vector>
 
-#include "interruption.hpp"
-#include "progress_line.hpp"
+#include "common/interruption.hpp"
+#include "common/progress_line.hpp"
 #include "support/catch.hpp"
 
 namespace {

@@ -1,4 +1,4 @@
-#include "scatter_plot.hpp"
+#include "common/scatter_plot.hpp"
 
 #include <string>
 

@@ -51,6 +51,8 @@ TEST_CASE("every policy visits each item once, and brings an exception home") {
   const context outer{"test", pool};
   check_blocks(context{"test", outer});
   CHECK(pool.runs() > 0);
+  CHECK(refusal([&] { outer.for_each_block(5, 0, [](context::block /*part*/) {}); }) ==
+        "test: the block size is 0; it must be at least 1");
 }
 
 TEST_CASE("a context passes on what it is told, and its form for one block does not") {

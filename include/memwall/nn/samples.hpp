@@ -27,6 +27,7 @@ concept id_number =
     (std::same_as<T, std::make_signed_t<T>> || std::same_as<T, std::make_unsigned_t<T>>);
 
 template <class Pair>
+// NOLINTNEXTLINE(modernize-type-traits): the variable would be an error for other types
 concept id_and_value = requires { requires std::tuple_size<Pair>::value == 2; } &&
                        id_number<std::remove_cvref_t<std::tuple_element_t<0, Pair>>> &&
                        std::is_arithmetic_v<std::remove_cvref_t<std::tuple_element_t<1, Pair>>>;

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 #include <memwall/hardware/cost_model.hpp>
-#include <memwall/pebbling/plan.hpp>
+#include <memwall/pebbling/plan_chain.hpp>
 
 namespace memwall::pebbling {
 

@@ -1,7 +1,9 @@
 #pragma once
 
-// The planners. Each throws `infeasible` if the budget is too small. The optional argument is an
-// observer, and if that cancels, the planner throws `cancelled`.
+// What the planners share; each problem has its `plan_` header. A planner throws `infeasible` if
+// the budget is too small. Its optional argument is an observer, and if that cancels, it throws
+// `cancelled`. A `cost_curve` runs from the smallest feasible budget up to the problem's own, and
+// lists only the budgets at which the cost falls.
 
 #include <array>
 #include <concepts>
@@ -10,7 +12,6 @@
 #include <memwall/pebbling/problems.hpp>
 #include <memwall/pebbling/schedule.hpp>
 #include <span>
-#include <type_traits>
 #include <vector>
 
 namespace memwall::pebbling {
@@ -31,100 +32,6 @@ schedule plan_periodic(const context& run, const auto& problem, std::uint64_t pe
 std::vector<curve_point> curve_of(const context& run, const auto& problem);
 
 }  // namespace detail
-
-/// The schedule of least cost. Whole-number costs are compared exactly, while the total is below
-/// 2^45, and others to within rounding. A request that would take over 512 MiB or a few seconds is
-/// refused.
-schedule plan(const chain& problem, detail::plan_argument auto&&... optional) {
-  return detail::plan_exactly<schedule>(context{"pebbling::plan", optional...}, problem);
-}
-
-/// The schedule of least cost, to float's precision. It is proved optimal unless sizes had to be
-/// rounded up to the planner's unit, or `planner_memory` ran out.
-schedule plan(const layers& problem, detail::plan_argument auto&&... optional) {
-  return detail::plan_exactly<schedule>(context{"pebbling::plan", optional...}, problem);
-}
-
-/// The schedule of least cost, by a search that takes up to 64 nodes and 2^19 positions. A larger
-/// graph is refused, unless the heuristic meets its lower bound.
-graph_schedule plan(const graph& problem, detail::plan_argument auto&&... optional) {
-  return detail::plan_exactly<graph_schedule>(context{"pebbling::plan", optional...}, problem);
-}
-
-/// The schedule that wins `rules` with the least energy and, among those, the fewest moves. Costs
-/// that are whole numbers are compared exactly, others to within rounding. Where `std::vector` is
-/// constexpr, a small game may be planned and played in a constant expression.
-constexpr game_schedule plan(const game& rules, detail::plan_argument auto&&... optional) {
-  if (std::is_constant_evaluated()) {
-    return game_schedule{detail::solve_game("pebbling::plan", rules, detail::scalar_search{})};
-  }
-  return detail::plan_exactly<game_schedule>(context{"pebbling::plan", optional...}, rules);
-}
-
-/// A good schedule for a chain of any size, from binomial and periodic ones.
-schedule plan_heuristic(const chain& problem, detail::plan_argument auto&&... optional) {
-  return detail::plan_quickly<schedule>(context{"pebbling::plan_heuristic", optional...}, problem);
-}
-
-/// The best binomial or periodic schedule that fits, for more layers than `plan` takes.
-schedule plan_heuristic(const layers& problem, detail::plan_argument auto&&... optional) {
-  return detail::plan_quickly<schedule>(context{"pebbling::plan_heuristic", optional...}, problem);
-}
-
-/// A good schedule, with a lower bound, for up to 20,000 nodes.
-graph_schedule plan_heuristic(const graph& problem, detail::plan_argument auto&&... optional) {
-  const context run{"pebbling::plan_heuristic", optional...};
-  return detail::plan_quickly<graph_schedule>(run, problem);
-}
-
-// Three baselines: the schedules that people write themselves. They use one tier, the first that
-// has slots. Between checkpoints they hold tapes, if the problem allows it, and otherwise states.
-
-/// Holds something for every step.
-template <detail::chain_or_layers Problem = chain>
-schedule plan_store_all(const Problem& problem) {
-  return detail::plan_periodic(context{"pebbling::plan_store_all"}, problem, unlimited);
-}
-
-/// A checkpoint every `period` steps. Each stretch is then run again, and held whole.
-template <detail::chain_or_layers Problem = chain>
-schedule plan_uniform(const Problem& problem, std::uint64_t period) {
-  memwall::detail::require_within("pebbling::plan_uniform: period", period, 1, unlimited);
-  return detail::plan_periodic(context{"pebbling::plan_uniform"}, problem, period);
-}
-
-/// The same, with the root of the number of steps as the period (Chen, Xu, Zhang and Guestrin
-/// 2016).
-template <detail::chain_or_layers Problem = chain>
-schedule plan_square_root(const Problem& problem) {
-  return detail::plan_periodic(context{"pebbling::plan_square_root"}, problem, 0);
-}
-
-// A curve runs from the smallest feasible budget up to the problem's own. It lists only the budgets
-// at which the cost falls.
-
-/// Against the slots of tier 0, with the other tiers as they are. Past 64 slots it is sampled.
-std::vector<curve_point> cost_curve(const chain& problem,
-                                    detail::plan_argument auto&&... optional) {
-  return detail::curve_of(context{"pebbling::cost_curve", optional...}, problem);
-}
-
-/// Against bytes, all from one table.
-std::vector<curve_point> cost_curve(const layers& problem,
-                                    detail::plan_argument auto&&... optional) {
-  return detail::curve_of(context{"pebbling::cost_curve", optional...}, problem);
-}
-
-/// Against bytes: what `plan_heuristic` reaches at 17 evenly spaced budgets.
-std::vector<curve_point> cost_curve(const graph& problem,
-                                    detail::plan_argument auto&&... optional) {
-  return detail::curve_of(context{"pebbling::cost_curve", optional...}, problem);
-}
-
-/// Against red pebbles.
-std::vector<curve_point> cost_curve(const game& rules, detail::plan_argument auto&&... optional) {
-  return detail::curve_of(context{"pebbling::cost_curve", optional...}, rules);
-}
 
 /// Slots, in all the tiers together.
 inline std::uint64_t smallest_budget(const chain& problem) { return problem.steps < 2 ? 0 : 1; }

@@ -23,6 +23,7 @@ class alias_table {
     } else {
       std::vector<double> widened;
       for (const auto weight : weights) {
+        // NOLINTNEXTLINE(performance-inefficient-vector-operation): the range may have no size
         widened.push_back(static_cast<double>(weight));
       }
       fill(widened);

@@ -18,7 +18,10 @@
 #include <cstdint>
 #include <memwall/core/detail/archive.hpp>
 #include <memwall/core/file_path.hpp>
-#include <memwall/sampling/reservoirs.hpp>
+#include <memwall/sampling/decayed_reservoir.hpp>
+#include <memwall/sampling/resizable_reservoir.hpp>
+#include <memwall/sampling/uniform_reservoir.hpp>
+#include <memwall/sampling/weighted_reservoir.hpp>
 #include <ranges>
 #include <string>
 #include <string_view>

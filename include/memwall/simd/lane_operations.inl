@@ -153,7 +153,7 @@ template <class To, std::size_t Lanes = lanes<To>, std::integral From>
   // As assembly, because GCC widens each half apart and then joins them.
   const auto& source = *reinterpret_cast<const unaligned<vec<From, Lanes>>*>(from);
   vec<To, Lanes> wide;
-  if constexpr (sizeof(From) == 2) {
+  if constexpr (sizeof(From) == 2) {  // NOLINT(bugprone-branch-clone): it ignores the text
     asm("vpmovsxwd {%1, %0|%0, %1}" : "=v"(wide) : "m"(source));
   } else if constexpr (sizeof(To) == 2 && std::is_signed_v<From>) {
     asm("vpmovsxbw {%1, %0|%0, %1}" : "=v"(wide) : "m"(source));

@@ -5,7 +5,7 @@
 #include <memwall/batching/detail/policies.hpp>
 #include <memwall/hardware/context.hpp>
 #include <memwall/sampling/entropy_estimator.hpp>
-#include <memwall/sampling/reservoirs.hpp>
+#include <memwall/sampling/weighted_reservoir.hpp>
 #include <utility>
 #include <vector>
 

@@ -14,6 +14,9 @@ namespace memwall {
 // finds its data in the same core's caches.
 MEMWALL_DECL void context::for_each_block(std::size_t count, std::size_t block_size,
                                           detail::function_ref<void(block)> body) const {
+  if (block_size == 0) {
+    detail::fail(caller_, ": the block size is 0; it must be at least 1");
+  }
   const std::size_t blocks = detail::divide_up(count, block_size);
   const std::size_t busy = std::min(workers_, blocks);
   const auto run_block = [&](std::size_t index, std::size_t worker) {

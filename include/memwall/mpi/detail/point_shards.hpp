@@ -88,7 +88,7 @@ class point_shards final : public km::dataset {
     km::point_set own = points;
     own.spherical = spherical;
     std::vector<double> values;
-    km::row_reader{own, work, 0}.for_each(listed(rows), [&](auto /*at*/, const double* row) {
+    km::row_reader{own, work, 0}.for_each(km::listed(rows), [&](auto /*at*/, const double* row) {
       values.insert(values.end(), row, row + points.cols);
     });
     return ranks.gather(values);

@@ -205,11 +205,11 @@ class cluster_sums {
     for (std::size_t at = 0; at < batch.count; ++at) {
       const row_batch row{batch[at], 1, batch.stride};
       if (const std::uint32_t left = before[places[at]]; left != unassigned) {
-        const std::lock_guard<std::mutex> held{locks_[left % locks_.size()]};
+        const std::scoped_lock held{locks_[left % locks_.size()]};
         transfer(row, &first, &left, &unassigned, 0);
       }
       const std::uint32_t joined = after[places[at]];
-      const std::lock_guard<std::mutex> held{locks_[joined % locks_.size()]};
+      const std::scoped_lock held{locks_[joined % locks_.size()]};
       transfer(row, &first, &unassigned, &joined, 0);
     }
   }

@@ -39,7 +39,7 @@ class farthest_points {
       row_reader reader{points, work, part.worker};
       reader.done = &uncounted;
       labelled_point point;
-      const std::lock_guard<std::mutex> held{guard};
+      const std::scoped_lock held{guard};
       for (std::size_t row = part.first; row < part.end(); ++row) {
         point.square = squares[row - part.first];
         point.weight = points.weight(row);

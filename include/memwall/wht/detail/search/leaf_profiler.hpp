@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <memwall/core/detail/aligned_vector.hpp>
+#include <memwall/core/detail/system/clock.hpp>
 #include <memwall/wht/detail/run/leaf_runner.hpp>
 #include <memwall/wht/detail/search/example_formula.hpp>
 #include <string>
@@ -17,10 +17,10 @@ inline constexpr unsigned max_measured_bits = 30;
 
 /// Seconds since it was made.
 struct clock_counter {
-  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  std::int64_t start = memwall::detail::monotonic_nanoseconds();
 
   double operator()() const noexcept {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return static_cast<double>(memwall::detail::monotonic_nanoseconds() - start) / 1e9;
   }
 };
 

@@ -1,4 +1,4 @@
-#include "scatter_plot.hpp"
+#include "common/scatter_plot.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "output_guard.hpp"
+#include "common/output_guard.hpp"
 
 namespace examples {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "interruption.hpp"
+#include "common/interruption.hpp"
 
 namespace examples {
 

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "interruption.hpp"
+#include "common/interruption.hpp"
 
 namespace examples {
 

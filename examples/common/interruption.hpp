@@ -12,7 +12,7 @@
 #include <string>
 #include <system_error>
 
-#include "output_guard.hpp"
+#include "common/output_guard.hpp"
 
 namespace examples {
 
