@@ -75,7 +75,7 @@ bool seed_from_sample(Seeder& policy, const point_shards& all, const km::seeding
 template <class Element, class Seeder>
 bool seed_over_shards(Seeder& policy, const point_shards& all, const km::seeding_task& task) {
   const auto seeds = [&] { return std::span{task.seeds[0], task.seeds[task.seeds.rows()]}; };
-  bool is_seeded = false;
+  bool is_seeded = false;  // NOLINT(misc-const-correctness): only for given centroids
   if constexpr (std::same_as<const Seeder, const kmeans::given_centroids>) {
     policy.seed(matrix_view<const Element>{}, task.seeds.view(), task.engine);
     all.ranks.require_same<double>("centroids", seeds());

@@ -168,7 +168,7 @@ class cluster_sums {
     bool changed = false;  ///< Since the last `average`.
   };
 
-  struct alignas(64) lock : std::mutex {};
+  struct alignas(64) padded_mutex : std::mutex {};
 
   static constexpr std::size_t line_multiple = 64 / sizeof(population);
 
@@ -219,7 +219,7 @@ class cluster_sums {
   bool is_weighted_;
   std::size_t cols_;
   std::size_t clusters_;
-  std::vector<lock> locks_;
+  std::vector<padded_mutex> locks_;
   std::size_t copies_;
   buffer<double> sums_;
   buffer<population> counts_;
