@@ -46,7 +46,7 @@ elseif(CASE STREQUAL pebbling_checkpoint)
   expect_refusal(105 "many is not a whole number" checkpoint --disk many)
 
 elseif(CASE STREQUAL pebbling_network)
-  run(network_gradient --width 4 --batch 16384 --json)
+  run(network_gradient --width 4 --batch 8192 --json)
   expect_true_gradient()
   expect_number(11 11 peak_slots)
 

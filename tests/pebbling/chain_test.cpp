@@ -87,7 +87,7 @@ TEST_CASE("small chains match exhaustive search") {
       std::ranges::reverse(problem.tiers);
     }
     CHECK(pebbling::plan(problem).is_optimal());
-    CHECK(planned_cost(problem) == step_search{problem}.least_cost());
+    CHECK(planned_cost(problem) == least_cost(problem));
   }
 }
 
@@ -99,7 +99,7 @@ TEST_CASE("a schedule with tapes, or with tiers whose costs cross, claims no mor
     if (!problem.holds_tapes) {
       problem.tiers.front().read += 4;
     }
-    const double least = step_search{problem}.least_cost().value_or(-1);
+    const double least = least_cost(problem).value_or(-1);
     CHECK(pebbling::plan(problem).lower_bound() <= least);
     CHECK(planned_cost(problem) <= 1.25 * least);
   }
@@ -107,7 +107,7 @@ TEST_CASE("a schedule with tapes, or with tiers whose costs cross, claims no mor
     for (std::uint64_t slots = 1; slots <= 3; ++slots) {
       const chain mixed{.steps = steps, .tiers = {{slots}}, .holds_tapes = true};
       CHECK(pebbling::plan(mixed).is_optimal());
-      CHECK(planned_cost(mixed) == step_search{mixed}.least_cost());
+      CHECK(planned_cost(mixed) == least_cost(mixed));
     }
   }
 }

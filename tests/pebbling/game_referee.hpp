@@ -1,10 +1,8 @@
 #pragma once
 
-// The rules of the red-blue game, written apart from the planner: a referee and a brute-force
-// player.
+// The rules of the red-blue game, written apart from the planner.
 
 #include <cstdint>
-#include <map>
 #include <memwall/pebbling/action.hpp>
 #include <memwall/pebbling/problems.hpp>
 #include <optional>
@@ -76,32 +74,6 @@ std::optional<score> replay(const pebbling::game& rules, const Moves& moves) {
     }
   }
   return now.gradients == rules.length + 1 ? std::optional{total} : std::nullopt;
-}
-
-/// Dijkstra's search over every board. Deleting a blue pebble never helps, so it is not tried.
-inline std::optional<score> search(const pebbling::game& rules) {
-  using enum pebbling::move_kind;
-  std::multimap<score, board> frontier{{score{}, board{}}};
-  std::set<board> settled;
-  while (!frontier.empty()) {
-    const auto node = frontier.extract(frontier.begin());
-    if (node.mapped().gradients > rules.length) {
-      return node.key();
-    }
-    if (!settled.insert(node.mapped()).second) {
-      continue;
-    }
-    for (const auto kind : {compute, slide, load, store, delete_red, gradient}) {
-      for (std::uint64_t at = 0; at <= rules.length + 1; ++at) {
-        board next = node.mapped();
-        score total = node.key();
-        if (next.play(rules, {.kind = kind, .node = at}, total) && !settled.contains(next)) {
-          frontier.emplace(total, std::move(next));
-        }
-      }
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace support

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <vector>
 
+#include "pebbling/exhaustive.hpp"
 #include "pebbling/game_referee.hpp"
 #include "pebbling/verified.hpp"
 #include "support/widths.hpp"

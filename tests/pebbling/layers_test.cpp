@@ -32,7 +32,7 @@ TEST_CASE("small layers match exhaustive search, in cost and in the smallest bud
     const bytes least = pebbling::smallest_budget(problem);
     problem.budget = least + bytes{uniform_below(engine, 6)};
     CHECK(pebbling::plan(problem).is_optimal());
-    const auto expected = step_search{problem}.least_cost();
+    const auto expected = least_cost(problem);
     for (const simd::isa set : widths()) {
       CHECK(verified(problem, pebbling::plan(problem, set)) == expected);
     }
@@ -40,7 +40,7 @@ TEST_CASE("small layers match exhaustive search, in cost and in the smallest bud
     verified(problem, pebbling::plan_heuristic(problem));
     problem.budget = least - 1_B;
     if (least > 0_B) {
-      CHECK(!step_search{problem}.least_cost());
+      CHECK(!least_cost(problem));
       CHECK(budget_named([&] { return pebbling::plan(problem); }) == least.count());
     }
   }
@@ -57,7 +57,7 @@ TEST_CASE("trading a small checkpoint for a later, larger one can beat every per
     if (const auto persistent = pebbling::plan(problem); verified(problem, persistent) > cost) {
       ++gains;
       CHECK(!persistent.is_optimal());
-      CHECK(cost == step_search{problem}.least_cost());
+      CHECK(cost == least_cost(problem));
     }
   }
   CHECK(gains == 3);
