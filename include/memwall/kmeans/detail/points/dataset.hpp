@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memwall/core/process.hpp>
+#include <memwall/core/detail/system/resources.hpp>
 #include <memwall/kmeans/detail/points/statistics.hpp>
 #include <memwall/kmeans/options.hpp>
 
@@ -38,7 +38,7 @@ inline std::size_t default_budget(std::size_t data_bytes, std::uint64_t memory) 
 
 /// What may be used beyond `data_bytes` of points.
 inline std::size_t budget_for(const options& settings, std::size_t data_bytes) {
-  static const std::uint64_t memory = memory_limit();
+  static const std::uint64_t memory = memwall::detail::memory_limit_under("");
   const std::size_t given = settings.memory_budget.count();
   return given > 0 ? given : default_budget(data_bytes, memory);
 }

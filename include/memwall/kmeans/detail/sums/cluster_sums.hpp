@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memwall/core/detail/system/mutex.hpp>
 #include <memwall/kmeans/detail/distance/exact.hpp>
 #include <memwall/kmeans/detail/sums/limb_layout.hpp>
-#include <mutex>
 
 namespace memwall::kmeans::detail {
+
+using memwall::detail::mutex;
 
 inline constexpr std::uint32_t unassigned = std::numeric_limits<std::uint32_t>::max();
 
@@ -168,8 +170,6 @@ class cluster_sums {
     bool changed = false;  ///< Since the last `average`.
   };
 
-  struct alignas(64) padded_mutex : std::mutex {};
-
   static constexpr std::size_t line_multiple = 64 / sizeof(population);
 
   [[nodiscard]] double* sums_of(std::size_t cluster, std::size_t copy = 0) const noexcept {
@@ -205,11 +205,11 @@ class cluster_sums {
     for (std::size_t at = 0; at < batch.count; ++at) {
       const row_batch row{batch[at], 1, batch.stride};
       if (const std::uint32_t left = before[places[at]]; left != unassigned) {
-        const std::scoped_lock held{locks_[left % locks_.size()]};
+        const mutex::lock held{locks_[left % locks_.size()]};
         transfer(row, &first, &left, &unassigned, 0);
       }
       const std::uint32_t joined = after[places[at]];
-      const std::scoped_lock held{locks_[joined % locks_.size()]};
+      const mutex::lock held{locks_[joined % locks_.size()]};
       transfer(row, &first, &unassigned, &joined, 0);
     }
   }
@@ -219,7 +219,7 @@ class cluster_sums {
   bool is_weighted_;
   std::size_t cols_;
   std::size_t clusters_;
-  std::vector<padded_mutex> locks_;
+  std::vector<mutex> locks_;
   std::size_t copies_;
   buffer<double> sums_;
   buffer<population> counts_;

@@ -31,7 +31,7 @@ class farthest_points {
 
   void add(const workspace& work, const point_set& points, const double_matrix& centroids,
            const std::uint32_t* labels) {
-    std::mutex guard;
+    mutex guard;
     work.run.for_each_block(points.rows, points.block_rows(), [&](block part) {
       std::array<double, point_set::most_block_rows> squares;
       own_distances(work, points, centroids, labels, part, squares.data());
@@ -39,7 +39,7 @@ class farthest_points {
       row_reader reader{points, work, part.worker};
       reader.done = &uncounted;
       labelled_point point;
-      const std::scoped_lock held{guard};
+      const mutex::lock held{guard};
       for (std::size_t row = part.first; row < part.end(); ++row) {
         point.square = squares[row - part.first];
         point.weight = points.weight(row);

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <pthread.h>
+
+namespace memwall::detail {
+
+/// POSIX's mutex, on a cache line of its own. <mutex> would slow every include.
+class alignas(64) mutex {
+ public:
+  mutex() = default;
+  mutex(const mutex&) = delete;
+  mutex& operator=(const mutex&) = delete;
+  ~mutex() { ::pthread_mutex_destroy(&handle_); }
+
+  class lock {
+   public:
+    explicit lock(mutex& held) noexcept : handle_{&held.handle_} { ::pthread_mutex_lock(handle_); }
+    lock(const lock&) = delete;
+    lock& operator=(const lock&) = delete;
+    ~lock() { ::pthread_mutex_unlock(handle_); }
+
+   private:
+    pthread_mutex_t* handle_;
+  };
+
+ private:
+  pthread_mutex_t handle_ = PTHREAD_MUTEX_INITIALIZER;
+};
+
+}  // namespace memwall::detail
