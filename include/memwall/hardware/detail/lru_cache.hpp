@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memwall/core/detail/buffer.hpp>
 #include <memwall/core/error.hpp>
 #include <memwall/hardware/detail/trace/lru_rings.hpp>
 #include <memwall/hardware/level.hpp>
@@ -13,12 +14,19 @@
 
 namespace memwall::detail {
 
-/// The tags of one cache. Block b, which is below 2^62, lies in set b modulo the number of sets.
+/// The tags of one cache. Blocks are below 2^62, and share a set if they agree modulo the sets.
 class lru_cache {
  public:
   struct outcome {
     bool hit = false;
     std::optional<std::uint64_t> written_back{};  ///< The dirty block that had to leave.
+  };
+
+  /// Sets that a mask finds. Each starts a line, and is padded with zeros to 8 or 16 entries.
+  struct plain_sets {
+    cache_entry* entries;
+    std::uint64_t mask;  ///< Leaves of an entry twice the number of its set.
+    std::uint64_t ways;
   };
 
   /// If it `may_hash`, a large cache with no ways gets 16, and hashed sets. That is much quicker.
@@ -29,12 +37,13 @@ class lru_cache {
         ways_{is_hashed_ ? 16 : ways_of(traits)},
         sets_{blocks_ / ways_},
         is_masked_{!is_hashed_ && (sets_ & (sets_ - 1)) == 0},
+        stride_{is_plain() ? (ways_ + 7) / 8 * 8 : ways_},
         rings_{is_wide() ? sets_ : 0, ways_} {
     if (sets_ > 1 && blocks_ > most_blocks) {
       fail(caller, ": level ", traits.name.view(), " has ", blocks_,
            " blocks; a set-associative cache may have at most ", most_blocks);
     }
-    entries_.resize(is_wide() ? 0 : blocks_);
+    entries_.resize(is_wide() ? 0 : sets_ * stride_);
   }
 
   /// Makes `wanted` the most recent of its set. Returns the entry whose place it took: its own, on
@@ -42,7 +51,7 @@ class lru_cache {
   [[gnu::always_inline]] cache_entry exchange(cache_entry wanted) {
     const std::uint64_t set = set_of(block_in(wanted));
     return is_wide() ? rings_.exchange(set, wanted)
-                     : exchange_in(entries_.data() + (set * ways_), ways_, wanted);
+                     : exchange_in(entries_.data() + (set * stride_), ways_, wanted);
   }
 
   [[gnu::always_inline]] outcome touch(std::uint64_t block, bool dirties) {
@@ -61,7 +70,7 @@ class lru_cache {
     if (is_wide()) {
       return rings_.take(set, wanted);
     }
-    cache_entry* const newest = entries_.data() + (set * ways_);
+    cache_entry* const newest = entries_.data() + (set * stride_);
     cache_entry* const last = newest + ways_ - 1;
 #pragma GCC unroll 4
     for (cache_entry* way = newest; way <= last; ++way) {
@@ -90,19 +99,9 @@ class lru_cache {
     return dirty;
   }
 
-  /// Returns `body(exchange)`, for a function like `exchange` that is quickest in a long loop.
-  template <class Body>
-  auto with_exchange(const Body& body) {
-    const auto in_sets_of = [this](auto ways) {
-      return [entries = entries_.data(), mask = sets_ - 1, ways](cache_entry wanted) {
-        return exchange_in(entries + ((block_in(wanted) & mask) * ways), ways, wanted);
-      };
-    };
-    if (!is_masked_ || is_wide()) {
-      return body([this](cache_entry wanted) { return exchange(wanted); });
-    }
-    return ways_ == 8 ? body(in_sets_of(std::integral_constant<std::uint64_t, 8>{}))
-                      : body(in_sets_of(ways_));
+  [[nodiscard]] std::optional<plain_sets> as_plain_sets() noexcept {
+    return is_plain() ? std::optional{plain_sets{entries_.data(), 2 * (sets_ - 1), ways_}}
+                      : std::nullopt;
   }
 
   [[nodiscard]] std::uint64_t ways() const noexcept { return ways_; }
@@ -110,20 +109,23 @@ class lru_cache {
   /// Starts to load the set of `wanted`.
   void prefetch(cache_entry wanted) const noexcept {
     if (is_hashed_) {
-      const cache_entry* const newest = entries_.data() + (set_of(block_in(wanted)) * ways_);
+      const cache_entry* const newest = entries_.data() + (set_of(block_in(wanted)) * stride_);
       __builtin_prefetch(newest);
       __builtin_prefetch(newest + 8);
-      __builtin_prefetch(newest + 15);
     }
   }
 
- private:
+  /// Whether `wanted` changes nothing in a set whose most recent entry is `newest`, as is usual.
+  static constexpr bool is_unchanged_by(cache_entry newest, cache_entry wanted) noexcept {
+    return (wanted | (newest & 1)) == newest;
+  }
+
   /// `exchange`, in the set that starts at `newest`.
   [[gnu::always_inline]] static cache_entry exchange_in(cache_entry* newest, std::uint64_t ways,
                                                         cache_entry wanted) noexcept {
     cache_entry moving = *newest;
-    if ((moving | 1) == (wanted | 1) && moving >= wanted) [[likely]] {
-      return moving;  // Most uses change nothing.
+    if (is_unchanged_by(moving, wanted)) [[likely]] {
+      return moving;
     }
     *newest = wanted;
 #pragma GCC unroll 8
@@ -139,17 +141,20 @@ class lru_cache {
     return moving;
   }
 
+ private:
   static constexpr std::uint64_t most_blocks = std::uint64_t{1} << 26;
 
   [[nodiscard]] std::uint64_t ways_of(const level& traits) const noexcept {
-    return traits.associativity > 0 ? traits.associativity : blocks_;
+    const std::uint64_t ways = traits.associativity > 0 ? traits.associativity : blocks_;
+    return ways > 0 ? ways : 1;
   }
 
   [[nodiscard]] bool is_wide() const noexcept { return ways_ > 32; }
+  [[nodiscard]] bool is_plain() const noexcept { return is_masked_ && ways_ > 4 && ways_ <= 16; }
 
   [[nodiscard, gnu::always_inline]] std::uint64_t set_of(std::uint64_t block) const noexcept {
     if (is_masked_) {
-      return block & (sets_ - 1);
+      return (block + 1) & (sets_ - 1);  // As its entry has it.
     }
     if (!is_hashed_) {
       return block % sets_;
@@ -165,7 +170,8 @@ class lru_cache {
   std::uint64_t ways_;
   std::uint64_t sets_;
   bool is_masked_;
-  std::vector<cache_entry> entries_;  ///< Set by set, newest first, unless the sets are wide.
+  std::uint64_t stride_;
+  buffer<cache_entry> entries_;  ///< Set by set, newest first, unless the sets are wide.
   lru_rings rings_;
 };
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <memwall/hardware/detail/trace/batches.hpp>
 #include <memwall/hardware/detail/trace/cache_stage.hpp>
 #include <memwall/hardware/detail/trace/runs.hpp>
 #include <memwall/hardware/traffic.hpp>
@@ -33,6 +34,8 @@ class cache_hierarchy {
     }
     for (std::size_t index = 0; index <= chip.main_memory(); ++index) {
       block_sizes_.push_back(levels[index].block_size.count());
+      has_conflict_times_ |=
+          levels[index].read.conflict_time + levels[index].write.conflict_time > 0_ns;
       if (index == 0 && index < chip.main_memory()) {
         first_.emplace(caller, levels[0], is_for_trace);
       } else if (index < chip.main_memory()) {
@@ -56,7 +59,10 @@ class cache_hierarchy {
                  !is_same_block(found, wanted)) {
         ++(writes ? first_counts_.write_misses : first_counts_.read_misses);
         first_counts_.write_backs += found % 2;
-        pass_on(1, miss(wanted, found, elements_, asking_.data()));
+        misses_.wanted[0] = wanted;
+        misses_.victims[0] = found;
+        misses_.places[0] = 0;
+        pass_on(1, ask_for(1));
       }
     }
   }
@@ -65,9 +71,14 @@ class cache_hierarchy {
   /// that the first level's `cache_counts` are left out.
   void replay(std::span<const tracing::access> batch, std::span<const tracing::extent> arrays) {
     if (first_ && block_sizes_[0] >= 8 && std::has_single_bit(block_sizes_[0])) {
-      const std::uint64_t ways = first_->ways();
-      pass_on(1, first_->with_exchange(
-                     [&](const auto& exchange) { return replay(batch, arrays, ways, exchange); }));
+      lru_cache& first = *first_;
+      const std::span traced = decode(batch, arrays);
+      const std::size_t period = tracing::loop_period(traced);
+      const auto run = [&](const auto& exchange) __attribute__((always_inline)) {
+        return replay({entries_.data(), traced.size()}, period, first.ways(), exchange);
+      };
+      pass_on(1, ask_for(with_exchange(first, run)));
+      elements_ += traced.size();
       return;
     }
     for (const tracing::access now : batch) {
@@ -147,6 +158,13 @@ class cache_hierarchy {
   static constexpr std::uint64_t page_size = 4096;
   using requests = std::vector<cache_request>;
 
+  /// What the first cache has taken in, in place of what, and for which access of the batch.
+  struct miss_list {
+    std::array<cache_entry, tracing::batch_size> wanted;
+    std::array<cache_entry, tracing::batch_size> victims;
+    std::array<std::uint32_t, tracing::batch_size> places;
+  };
+
   /// A cache with no ways, such as a scratchpad of words, keeps all of each block that it is sent.
   static void widen_words(std::span<level> levels) {
     for (std::size_t index = levels.size() - 1; index-- > 0;) {
@@ -159,71 +177,83 @@ class cache_hierarchy {
     }
   }
 
-  /// Returns the end of what the first cache asks.
-  template <class Exchange>
-  cache_request* replay(std::span<const tracing::access> batch,
-                        std::span<const tracing::extent> arrays, std::uint64_t ways,
-                        const Exchange exchange) {
-    // By an access's form: a count, and above it the bytes loaded and then those stored.
-    static constexpr auto sums = [] {
-      std::array<std::uint64_t, 8> by_form{};
-      for (std::size_t form = 0; form < by_form.size(); ++form) {
-        by_form[form] = 1 + (std::uint64_t{1} << ((form / 2) + (20 * (1 + (form % 2)))));
-      }
-      return by_form;
-    }();
+  /// Returns those of `batch` that lie within `arrays`. It adds up their bytes, and sets
+  /// `entries_`.
+  std::span<const tracing::access> decode(std::span<const tracing::access> batch,
+                                          std::span<const tracing::extent> arrays) {
     const int bits = std::countr_zero(block_sizes_[0]);
     const tracing::extent_test is_traced{arrays};
-    cache_request* next = asking_.data();
-    std::uint64_t sum = 0;
-    // A turn of the kernel's loop that uses the same lines as the last turn changes nothing, so
-    // long as they are all still cached.
-    const std::size_t period = tracing::loop_period(batch);
-    const bool fits_a_set = period <= ways;
-    std::uint64_t sum_of_turn = 0;
-    bool is_cached = false;
-    for (const tracing::access *turn = batch.data(), *const end = turn + batch.size();
-         turn != end;) {
-      const std::span now{turn, std::min(period, static_cast<std::size_t>(end - turn))};
-      if (!is_cached || now.size() < period || !tracing::access::repeats(turn, period, bits)) {
-        const cache_request* const asked_before = next;
-        sum_of_turn = 0;
-        for (const tracing::access& each : now) {
-          if (is_traced(each.address())) [[likely]] {
-            sum_of_turn += sums[each.form()];
-            const cache_entry wanted = entry_of(each.address() >> bits, each.writes());
-            if (const cache_entry found = exchange(wanted); !is_same_block(found, wanted)) {
-              next = miss(wanted, found, elements_ + static_cast<std::size_t>(&each - batch.data()),
-                          next);
-            }
-          }
-        }
-        is_cached = fits_a_set || next == asked_before;
+    tracing::batch_totals totals = tracing::decode(batch, is_traced.hull(), bits, entries_.data());
+    if (totals.has_strays) {
+      kept_.resize(batch.size());
+      std::size_t count = 0;
+      for (const tracing::access each : batch) {
+        kept_[count] = each;
+        count += is_traced(each.address()) ? 1U : 0U;
       }
-      sum += sum_of_turn;
-      turn += now.size();
+      batch = {kept_.data(), count};
+      totals = tracing::decode(batch, {}, bits, entries_.data());
     }
-    elements_ += sum % (1U << 20);
-    asked_ = {asked_[0] + ((sum >> 20) % (1U << 20)), asked_[1] + (sum >> 40)};
+    asked_ = {asked_[0] + totals.loaded, asked_[1] + totals.stored};
+    return batch;
+  }
+
+  /// Fills `misses_`, and returns how many there are.
+  template <class Exchange>
+  [[gnu::always_inline]] std::size_t replay(std::span<const cache_entry> batch, std::size_t period,
+                                            std::uint64_t ways, const Exchange exchange) {
+    std::size_t missed = 0;
+    for (std::size_t at = 0; at < batch.size();) {
+      const std::size_t missed_before = missed;
+      for (const std::size_t end = std::min(at + period, batch.size()); at < end; ++at) {
+        const cache_entry wanted = batch[at];
+        if (cache_entry victim = 0; !exchange.is_idle(wanted) && !exchange(wanted, victim)) {
+          misses_.wanted[missed] = wanted;
+          misses_.victims[missed] = victim;
+          misses_.places[missed++] = static_cast<std::uint32_t>(at);
+        }
+      }
+      // A turn of the kernel's loop that uses the same lines as the last turn changes nothing, so
+      // long as they are all still cached.
+      if (period <= ways || missed == missed_before) {
+        at = exchange.after_repeats(batch, at, period);
+      }
+    }
+    return missed;
+  }
+
+  /// Fills `asking_` with what the first `count` of `misses_` ask, and returns the end of that.
+  cache_request* ask_for(std::size_t count) {
+    const std::uint32_t* const starts = streams_.run_starts(misses_.wanted, count);
+    if (has_conflict_times_) {
+      count_conflicts({starts, count});
+    }
+    const cache_entry passed_bits = keeps_victims_ ? ~cache_entry{0} : 1;
+    const auto now = static_cast<std::uint32_t>(elements_);
+    cache_request* next = asking_.data();
+    for (std::size_t at = 0; at < count; ++at) {
+      const cache_entry victim = misses_.victims[at];
+      *next++ = {misses_.wanted[at] & ~cache_entry{1}, cache_request::kind{starts[at]},
+                 now + misses_.places[at]};
+      *next = {victim, cache_request::store};
+      next += (victim & passed_bits) != 0 ? 1 : 0;
+    }
     return next;
   }
 
-  /// The first cache has taken in `wanted`, in place of `victim`.
-  [[gnu::always_inline]] cache_request* miss(cache_entry wanted, cache_entry victim,
-                                             std::uint64_t time, cache_request* next) {
-    const bool goes_on = streams_.goes_on(wanted >> 1);
-    if (!goes_on) {  // Misses are under way together until two lie at one place in their pages.
-      const std::uint64_t place = std::uint64_t{1}
-                                  << (block_in(wanted) * block_sizes_[0] / 64 % 64);
-      const bool must_wait = (busy_places_ & place) != 0;
+  /// Misses that start runs are under way together, until two lie at one place in their pages.
+  void count_conflicts(std::span<const std::uint32_t> starts) {
+    const std::uint64_t block_size = block_sizes_[0];
+    std::uint64_t busy = busy_places_;
+    for (std::size_t at = 0; at < starts.size(); ++at) {
+      const cache_entry wanted = misses_.wanted[at];
+      const std::uint64_t place = std::uint64_t{starts[at]}
+                                  << (block_in(wanted) * block_size / 64 % 64);
+      const bool must_wait = (busy & place) != 0;
       conflicts_[wanted % 2] += must_wait ? 1 : 0;
-      busy_places_ = must_wait ? place : busy_places_ | place;
+      busy = must_wait ? place : busy | place;
     }
-    *next++ = {wanted & ~cache_entry{1},
-               goes_on ? cache_request::fetch : cache_request::fetch_first_of_run,
-               static_cast<std::uint32_t>(time)};
-    *next = {victim, cache_request::store};
-    return next + (is_dirty(victim) || (keeps_victims_ && victim != 0) ? 1 : 0);
+    busy_places_ = busy;
   }
 
   /// Has level `index` and those behind it serve `asking_`, up to `end`.
@@ -307,8 +337,12 @@ class cache_hierarchy {
   std::uint64_t page_walks_ = 0;
   std::uint32_t stalled_at_ = 1U << 31;
   std::uint64_t stalls_ = 0;
+  bool has_conflict_times_ = false;
   std::uint64_t busy_places_ = 0;             ///< A bit for each 64 bytes of a page.
   std::array<std::uint64_t, 2> conflicts_{};  ///< Of loads, and of stores.
+  std::vector<tracing::access> kept_;
+  buffer<cache_entry> entries_{tracing::batch_size};
+  miss_list misses_{};
   requests asking_ = requests(2 * tracing::batch_size);
   requests answering_ = requests(2 * tracing::batch_size);
   requests resized_;

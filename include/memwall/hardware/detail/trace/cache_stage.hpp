@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memwall/hardware/cache_counts.hpp>
-#include <memwall/hardware/detail/lru_cache.hpp>
+#include <memwall/hardware/detail/trace/quick_exchange.hpp>
 #include <memwall/hardware/level.hpp>
 #include <optional>
 #include <span>
@@ -14,7 +14,13 @@ namespace memwall::detail {
 
 /// What one level asks of the next.
 struct cache_request {
-  enum kind : std::uint8_t { fetch, fetch_first_of_run, store, store_part };
+  /// Each but `fetch` is a bit of its own.
+  enum kind : std::uint32_t {  // NOLINT(performance-enum-size): a request has no gaps
+    fetch = 0,
+    fetch_first_of_run = 1,
+    store = 2,
+    store_part = 4
+  };
 
   cache_entry entry;  ///< Only a store is dirty, and a clean one goes only to an exclusive cache.
   kind what;
@@ -41,8 +47,12 @@ class cache_stage {
     if (lent_dirty_) {
       return serve_exclusively(requests, next, *lent_dirty_);
     }
-    return cache_.with_exchange(
-        [&](const auto& exchange) { return serve(requests, next, exchange); });
+    if (requests.size() <= 2) {  // Those of one miss do not repay the choice of a kernel.
+      return serve(requests, next, any_exchanger{cache_});
+    }
+    return with_exchange(cache_, [&](const auto& exchange) __attribute__((always_inline)) {
+      return serve(requests, next, exchange);
+    });
   }
 
   /// Empties it, and returns the blocks to write back.
@@ -61,37 +71,40 @@ class cache_stage {
   std::uint64_t runs = 0;  ///< Those of which it served the first line.
 
  private:
-  [[gnu::always_inline]] cache_request* evict(cache_entry victim, cache_request* next,
-                                              cache_counts& seen) const noexcept {
+  [[gnu::always_inline]] cache_request* evict(cache_entry victim, cache_request* next) noexcept {
     if (is_dirty(victim) || (keeps_victims_ && victim != 0)) {
-      seen.write_backs += victim % 2;
+      counts.write_backs += victim % 2;
       *next++ = {victim, cache_request::store};
     }
     return next;
   }
 
   template <class Exchange>
-  cache_request* serve(std::span<const cache_request> requests, cache_request* next,
-                       const Exchange exchange) {
-    cache_counts seen = counts;
+  [[gnu::always_inline]] cache_request* serve(std::span<const cache_request> requests,
+                                              cache_request* next, const Exchange exchange) {
+    std::uint64_t writes = 0;
     std::uint64_t served = 0;
-    for (const auto [entry, what, time] : requests) {
-      seen.writes += entry % 2;
-      const cache_entry found = exchange(entry);
-      if (is_same_block(found, entry)) {
-        served += what == cache_request::fetch_first_of_run ? 1 : 0;
+    for (const cache_request& asked : requests) {
+      const cache_entry entry = asked.entry;
+      writes += entry % 2;
+      if (is_dirty(entry) && exchange.is_idle(entry)) {  // Its fetch was its set's last use.
+        continue;
+      }
+      cache_entry victim = 0;
+      if (exchange(entry, victim)) {
+        served += asked.what & cache_request::fetch_first_of_run;
         continue;
       }
       if (!is_dirty(entry)) {
-        ++seen.read_misses;
-        *next++ = {entry, what, time};
-      } else if (++seen.write_misses; what == cache_request::store_part) {
+        ++counts.read_misses;
+        *next++ = asked;
+      } else if (++counts.write_misses; asked.what == cache_request::store_part) {
         *next++ = {entry - 1, cache_request::fetch};
       }
-      next = evict(found, next, seen);
+      next = evict(victim, next);
     }
-    seen.reads += requests.size() - (seen.writes - counts.writes);
-    counts = seen;
+    counts.writes += writes;
+    counts.reads += requests.size() - writes;
     runs += served;
     return next;
   }
@@ -106,7 +119,7 @@ class cache_stage {
       if (what == cache_request::store) {
         counts.writes += entry % 2;
         const cache_entry found = cache_.exchange(entry | (has_lent_ ? lent.take(entry) : 0));
-        next = is_same_block(found, entry) ? next : evict(found, next, counts);
+        next = is_same_block(found, entry) ? next : evict(found, next);
         continue;
       }
       ++counts.reads;
@@ -118,7 +131,7 @@ class cache_stage {
       } else if (is_dirty(found)) {
         has_lent_ = true;
         const cache_entry forgotten = lent.exchange(found);
-        next = is_same_block(forgotten, found) ? next : evict(forgotten, next, counts);
+        next = is_same_block(forgotten, found) ? next : evict(forgotten, next);
       }
     }
     return next;

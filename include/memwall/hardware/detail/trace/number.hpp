@@ -106,7 +106,7 @@ template <class Target, class Operation>
   const type before = plain(target);
   const auto after = static_cast<type>(plain(operation(before)));
   if constexpr (std::floating_point<type>) {
-    accumulate(&target, is_number<Target>, static_cast<double>(before), static_cast<double>(after));
+    accumulate(&target, is_number<Target>, before, after);
   }
   return target = after;
 }
@@ -118,7 +118,7 @@ template <class Left, class Result>
   ++current.operations;
   if constexpr (std::floating_point<Left> && std::floating_point<Result>) {
     if (const auto after = static_cast<Left>(outcome); after != left) {
-      accumulate(&left, false, static_cast<double>(left), static_cast<double>(after));
+      accumulate(&left, false, left, after);
     }
   }
 }

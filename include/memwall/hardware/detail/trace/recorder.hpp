@@ -24,26 +24,19 @@ class access {
       : bits_{(at << 3) + (2 * static_cast<std::uint64_t>(std::countr_zero(size))) +
               (writes ? 1U : 0U)} {}
 
+  [[nodiscard]] std::uint64_t word() const noexcept { return static_cast<std::uint64_t>(bits_); }
   [[nodiscard]] std::uint64_t address() const noexcept { return word() >> 3; }
   [[nodiscard]] std::uint64_t size() const noexcept { return std::uint64_t{1} << (form() >> 1); }
   [[nodiscard]] bool writes() const noexcept { return (word() & 1) != 0; }
   [[nodiscard]] std::size_t form() const noexcept { return word() & 7; }
 
-  /// Whether `count` accesses, from `first`, have the forms and the blocks of the `count` before.
-  static bool repeats(const access* first, std::size_t count, int block_bits) noexcept {
-    const access* const before = first - count;
-    std::uint64_t changed = 0;
-#pragma GCC unroll 2
-    for (std::size_t at = 0; at < count; ++at) {
-      changed |= first[at].word() ^ before[at].word();
-    }
-    return (changed & ~((std::uint64_t{8} << block_bits) - 8)) == 0;
+  /// Whether it has the form and the block of `other`.
+  [[nodiscard]] bool is_like(access other, int block_bits) const noexcept {
+    return ((word() ^ other.word()) & ~((std::uint64_t{8} << block_bits) - 8)) == 0;
   }
 
  private:
   enum class bits : std::uint64_t {};  ///< Its own type, so that storing one aliases no counter.
-
-  [[nodiscard]] std::uint64_t word() const noexcept { return static_cast<std::uint64_t>(bits_); }
 
   bits bits_;
 };
@@ -81,6 +74,9 @@ class extent_test {
     hull_.size = hull_.holds(reinterpret_cast<std::uintptr_t>(this)) ? 0 : hull_.size;
   }
 
+  /// Every address within it counts.
+  [[nodiscard]] extent hull() const noexcept { return hull_; }
+
   bool operator()(std::uint64_t address) const noexcept {
     return hull_.holds(address) || is_within(arrays_, address);
   }
@@ -96,10 +92,17 @@ using batch_sink = function_ref<void(std::span<const access>)>;
 
 /// A number that steps were last added to.
 struct running_sum {
-  const void* place = nullptr;
-  double value = 0;
+  /// A processor looks past a short chain to the work that follows it.
+  static constexpr std::uint64_t hidden_steps = 16;
+
+  std::uintptr_t place = 0;
+  std::uint64_t value = 0;  ///< Its bits, which no load of a floating number can alias.
   std::uint64_t length = 0;
-  std::uint64_t chained = 0;
+  std::uint64_t earlier = 0;  ///< The steps that count, of the chains that have ended.
+
+  [[nodiscard]] std::uint64_t chained() const noexcept {
+    return earlier + (length > hidden_steps ? length - hidden_steps : 0);
+  }
 };
 
 struct recording {
@@ -134,16 +137,26 @@ template <class T>
   }
 }
 
-/// Notes that the number at `place` went from `before` to `after`. A processor looks past a short
-/// chain of such steps to the work that follows it, so only the steps of a long one count.
-[[gnu::always_inline]] inline void accumulate(const void* place, bool is_element, double before,
-                                              double after) {
-  constexpr std::uint64_t hidden_steps = 16;
-  running_sum& sum = current.sums[is_element ? 8 : reinterpret_cast<std::uintptr_t>(place) / 4 % 8];
-  const bool goes_on = std::exchange(sum.place, place) == place && before == sum.value;
-  sum.value = after;
-  sum.length = goes_on ? sum.length + 1 : 0;
-  sum.chained += sum.length >= hidden_steps ? 1 : 0;
+template <class T>
+[[gnu::always_inline]] inline std::uint64_t bits_of(T value) noexcept {
+  if constexpr (sizeof(T) == sizeof(std::uint32_t)) {
+    return std::bit_cast<std::uint32_t>(value);
+  } else {
+    return std::bit_cast<std::uint64_t>(static_cast<double>(value));
+  }
+}
+
+/// Notes that the number at `address` went from `before` to `after`.
+template <class T>
+[[gnu::always_inline]] inline void accumulate(const void* address, bool is_element, T before,
+                                              T after) {
+  const auto place = reinterpret_cast<std::uintptr_t>(address);
+  running_sum& sum = current.sums[is_element ? 8 : place / 4 % 8];
+  if (sum.place != place || sum.value != bits_of(before)) {
+    sum = {.place = place, .earlier = sum.chained()};
+  }
+  sum.value = bits_of(after);
+  ++sum.length;
 }
 
 /// Runs `kernel`, gives its accesses to `sink`, and returns its arithmetic.
@@ -161,7 +174,7 @@ template <class T>
   arithmetic.compute(place::at_level(0), current.operations);
   std::uint64_t longest = 0;
   for (const running_sum& sum : current.sums) {
-    longest = sum.chained > longest ? sum.chained : longest;
+    longest = sum.chained() > longest ? sum.chained() : longest;
   }
   arithmetic.loop({.chained = longest});
   return arithmetic;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <memwall/hardware/detail/trace/batches.hpp>
 #include <memwall/hardware/detail/trace/lru_stack.hpp>
 #include <memwall/hardware/detail/trace/runs.hpp>
 #include <memwall/hardware/reuse_profile.hpp>
@@ -54,14 +55,14 @@ class line_numbers {
   std::size_t count_ = 0;
 };
 
-/// A `stream_detector` for the lines whose Fibonacci hash is at most `highest`. The gaps between
+/// Finds the streams among the lines whose Fibonacci hash is at most `highest`. The gaps between
 /// such lines have at most three lengths.
 class sampled_streams {
  public:
   explicit sampled_streams(std::uint64_t highest) {
     for (std::uint64_t line = 1, last = 0, seen = 0; seen < 64; ++line) {
       if (line * golden_ratio <= highest) {
-        const std::uint64_t gap = line - std::exchange(last, line);
+        const std::uint64_t gap = (line - std::exchange(last, line)) * golden_ratio;
         if (std::ranges::find(gaps_, gap) == gaps_.end()) {
           gaps_.push_back(gap);
         }
@@ -71,17 +72,18 @@ class sampled_streams {
   }
 
   bool goes_on(std::uint64_t line) noexcept {
+    const std::uint64_t hash = line * golden_ratio;
     bool is_beside = false;
-    for (const std::uint64_t gap : gaps_) {
-      is_beside = is_beside || recent_.has(line - gap) || recent_.has(line + gap);
+    for (auto gap = gaps_.begin(); gap != gaps_.end() && !is_beside; ++gap) {
+      is_beside = recent_.has_hash(hash - *gap) || recent_.has_hash(hash + *gap);
     }
     recent_.add(line);
     return is_beside;
   }
 
  private:
-  std::vector<std::uint64_t> gaps_;
-  recent_numbers recent_{stream_detector::streams};
+  std::vector<std::uint64_t> gaps_;  ///< Their hashes.
+  recent_numbers recent_{followed_streams};
 };
 
 }  // namespace detail::tracing
@@ -108,11 +110,13 @@ MEMWALL_DECL void reuse_profile::take(std::span<const detail::tracing::extent> a
   const std::uint64_t highest = ~std::uint64_t{0} / sampling;
   sampled_streams streams{highest};
 
-  const auto use = [&](std::uint64_t line, bool writes) {
-    const std::size_t number = numbers.of(line);
-    if (number == line_numbers::none) {
-      return;
-    }
+  struct line_use {
+    std::uint64_t line;
+    std::size_t number;
+    bool writes;
+  };
+  const auto use = [&](const line_use& one) {
+    const auto [line, number, writes] = one;
     const std::uint64_t depth = stack.use(number);
     const auto bin =
         depth == detail::lru_stack::first_use
@@ -132,21 +136,23 @@ MEMWALL_DECL void reuse_profile::take(std::span<const detail::tracing::extent> a
   };
 
   loop_sample sample;
-  std::vector<access> followed;
+  std::vector<std::uint32_t> followed(batch_size + list_room);
+  std::vector<line_use> uses(batch_size);
   at_processor_ = run_recorded(run, [&](std::span<const access> batch) {
     sample.add(batch, arrays);
-    followed.resize(batch.size());
-    access* end = followed.data();
-#pragma GCC unroll 4
-    for (const access now : batch) {
-      *end = now;
-      end += (now.address() >> line_bits) * golden_ratio <= highest ? 1 : 0;
-    }
-    for (const access* now = followed.data(); now != end; ++now) {
-      if (now == followed.data() || !access::repeats(now, 1, line_bits)) {
-        use(now->address() >> line_bits, now->writes());
+    const std::size_t count = list_followed(batch, line_bits, highest, followed.data());
+    line_use* end = uses.data();
+    for (std::size_t at = 0; at < count; ++at) {
+      const access now = batch[followed[at]];
+      if (at == 0 || !now.is_like(batch[followed[at - 1]], line_bits)) {
+        const std::uint64_t line = now.address() >> line_bits;
+        if (const std::size_t number = numbers.of(line); number != line_numbers::none) {
+          stack.prefetch(number);
+          *end++ = {line, number, now.writes()};
+        }
       }
     }
+    std::for_each(uses.data(), end, use);
   });
   at_processor_.read(place::at_level(0), bytes{rounded(sample.size[0])}, rounded(sample.runs[0]));
   at_processor_.write(place::at_level(0), bytes{rounded(sample.size[1])}, rounded(sample.runs[1]));

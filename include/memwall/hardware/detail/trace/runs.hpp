@@ -26,39 +26,26 @@ class recent_numbers {
         stamps_(std::bit_floor(std::max<std::uint64_t>(count, 2) * 16)) {}
 
   [[nodiscard]] bool has(std::uint64_t number) const noexcept {
-    return stamp(number) - stamps_[slot(number)] <= count_;
+    return has_hash(number * golden_ratio);
+  }
+  /// The stamps of one number differ by the time between them, and those of two by far more.
+  [[nodiscard]] bool has_hash(std::uint64_t hash) const noexcept {
+    return hash + now_ - stamps_[hash >> shift_] <= count_;
   }
   void add(std::uint64_t number) noexcept {
-    stamps_[slot(number)] = stamp(number);
-    ++now_;
+    const std::uint64_t hash = number * golden_ratio;
+    stamps_[hash >> shift_] = hash + now_++;
   }
 
  private:
-  [[nodiscard]] std::size_t slot(std::uint64_t number) const noexcept {
-    return number * golden_ratio >> shift_;
-  }
-  /// Those of one number differ by the time between them, and those of two numbers by far more.
-  [[nodiscard]] std::uint64_t stamp(std::uint64_t number) const noexcept {
-    return (number * golden_ratio) + now_;
-  }
-
   std::uint64_t count_;
   int shift_;
   std::uint64_t now_ = count_ + 1;
   std::vector<std::uint64_t> stamps_;
 };
 
-/// Watches the lines that miss, as a prefetcher does. It follows a few dozen streams, up or down.
-struct stream_detector {
-  static constexpr std::uint64_t streams = 32;
-  recent_numbers recent{streams};
-
-  [[gnu::always_inline]] bool goes_on(std::uint64_t line) noexcept {
-    const bool is_beside = recent.has(line - 1) || recent.has(line + 1);
-    recent.add(line);
-    return is_beside;
-  }
-};
+/// A prefetcher watches the lines that miss, and follows so many streams, up or down.
+inline constexpr std::size_t followed_streams = 32;
 
 /// The accesses in one turn of the loop that made the middle of `batch`, if each of them steps
 /// through an array, and else those of the whole batch. It is only a guess, for speed.
