@@ -134,7 +134,9 @@ MEMWALL_LAZY_DECL priced_plan plan_for_machine(const assignment_task& task, assi
       0.6 * score;  // What bounds save depends on the points, so only a clear gain counts.
   const auto offer = [&](const assigner_plan& plan, std::size_t queue) {
     const bool fits = bounds_bytes(plan, task.clusters) <= task.spare_bytes / task.points.rows;
-    if (const double its = run.score(pass(plan, queue)); fits && its < to_beat) {
+    const bool is_new =
+        plan.name != best.plan.name || plan.groups != best.plan.groups || queue != best.queue;
+    if (const double its = fits && is_new ? run.score(pass(plan, queue)) : to_beat; its < to_beat) {
       score = to_beat = its;
       best = {plan, queue};
     }
@@ -148,12 +150,16 @@ MEMWALL_LAZY_DECL priced_plan plan_for_machine(const assignment_task& task, assi
     }
   }
   to_beat = 0.9 * score;
-  const std::size_t longest =
-      std::min(wide_filter::longest_queue(task.clusters, cols), 32 * simd::tile_rows);
+  const std::size_t longest =  // Narrow points do not queue.
+      task.is_narrow()
+          ? 0
+          : std::min(wide_filter::longest_queue(task.clusters, cols), 32 * simd::tile_rows);
   for (std::size_t queue = simd::tile_rows; queue <= longest; queue *= 2) {
     offer(best.plan, queue);
   }
-  best.pass = run.price(pass(best.plan, best.queue));
+  if (task.sums == nullptr) {  // A fit that is under way has no use for the price.
+    best.pass = run.price(pass(best.plan, best.queue));
+  }
   return best;
 }
 

@@ -5,7 +5,8 @@
 // A `scope` is a stretch of work: one loop, a block, a pass, a stage or the call. It knows how many
 // bytes of each array it touched, and how large that array is. The bytes that it touched again
 // came back after a known share of the scope, and the working set is all that the arrays offer in
-// such a share. The bytes that it touched first are left to the scope around it.
+// such a share. The bytes that it touched first are left to the scope around it, which is told how
+// many bytes of the points went by while the array was in use: those do not lie between two uses.
 
 #include <algorithm>
 #include <array>
@@ -123,10 +124,11 @@ class scope {
     its.size = std::max({its.size, size, array < first_swept ? of_points : 0});
   }
 
-  /// The distinct bytes that a `share` of the scope touches.
-  [[nodiscard, gnu::noinline]] double footprint(double share = 1) const {
+  /// The distinct bytes that a `share` of the scope touches, in the arrays before `end`.
+  [[nodiscard, gnu::noinline]] double footprint(double share = 1,
+                                                std::size_t end = array_count) const {
     double all = 0;
-    for (std::size_t array = 0; array < array_count; ++array) {
+    for (std::size_t array = 0; array < end; ++array) {
       all += uses_[array].times > 0 ? footprint_of(array, share) : 0;
     }
     return all;
@@ -134,6 +136,7 @@ class scope {
 
   /// Ends it, and starts the next. `kind` is that of the `outer` scope.
   [[gnu::noinline]] void close(scope& outer, points kind, reuse_histogram& reused) {
+    const double all_points = footprint(1, first_swept);
     for (std::size_t array = 0; array < array_count; ++array) {
       const use& its = uses_[array];
       if (its.counts.fetched == 0) {
@@ -148,10 +151,16 @@ class scope {
       const touches again{its.counts.fetched - fetched, its.counts.written - first.written,
                           its.counts.runs - first.runs};
       outer.add(array, first, array < first_swept ? 0 : its.size, kind);
+      if (array >= first_swept) {
+        const double idle = array < first_random ? period : 2 * period / (1 + period);
+        const double meanwhile = again.fetched > 0 ? all_points - footprint(idle, first_swept) : 0;
+        outer.uses_[array].passed += std::min((its.passed / its.times) + meanwhile, all_points);
+      }
       if (again.fetched > 0) {
-        const double swept = array < first_random ? footprint(period) : 0;
-        reused.add(again,
-                   [&](double u) { return swept > 0 ? swept : footprint(random_gap(its, u)); });
+        const double swept = array < first_random ? between_uses(its, period) : 0;
+        reused.add(again, [&](double u) {
+          return swept > 0 ? swept : between_uses(its, random_gap(its, u));
+        });
       }
     }
     uses_ = {};
@@ -176,6 +185,7 @@ class scope {
     touches counts;
     std::uint64_t size = 0;
     double times = 0;
+    double passed = 0;  ///< Bytes of the points from its first use in a part to its last, summed.
   };
 
   [[nodiscard]] double footprint_of(std::size_t array, double share) const {
@@ -189,12 +199,20 @@ class scope {
     return std::min(size, std::max(size * (1 - __builtin_exp(-touched / size)), at_once));
   }
 
-  /// The share of the scope between two uses of a random line. Such gaps are exponential, but they
-  /// end within the scope, and none is shorter than one of its parts.
+  /// The working set of a line that comes back after a `share` of the scope.
+  [[nodiscard]] double between_uses(const use& its, double share) const {
+    return footprint(share) -
+           (its.passed > 0 ? std::min(its.passed / its.times, footprint(share, first_swept)) : 0);
+  }
+
+  /// The share of the scope between two uses of a random line. Each part touches it with the same
+  /// chance, so such gaps are geometric, but they end within the scope.
   static double random_gap(const use& its, double u) {
-    const double gap = -__builtin_log(1 - u) * static_cast<double>(its.size) /
-                       static_cast<double>(its.counts.fetched);
-    return std::max(gap / (1 + gap), 1 / its.times);
+    const double chance =
+        static_cast<double>(its.counts.fetched) / its.times / static_cast<double>(its.size);
+    const double parts = chance < 1 ? __builtin_log1p(-u) / __builtin_log1p(-chance) : 0;
+    const double gap = __builtin_floor(parts) / its.times;
+    return std::min((gap / (1 + gap)) + (1 / its.times), 1.0);
   }
 
   std::array<use, array_count> uses_{};

@@ -20,9 +20,12 @@ void report_reordering(const sweep_reporter<T>& sweeps, std::size_t length, std:
   const bool is_sequency = order == ordering::sequency;
   sweeps.compute(std::countr_zero(sweeps.lanes()) + (is_sequency ? 1 : 0));
   if (signal <= block) {  // To the stack, where the last signal was too, and back.
-    sweeps.sweep({sweeps.group_of(length, count), signal});
+    const std::uint64_t group = sweeps.group_of(length, count);
+    const double leading = static_cast<double>(signal) / static_cast<double>(group);
+    sweeps.sweep({group, signal});
     sweeps.sweep({signal, signal}, 2);
-    sweeps.sweep({3 * signal});
+    sweeps.sweep({3 * signal}, 1 - leading);
+    sweeps.sweep({group + (2 * signal)}, leading);  // A whole group is transformed meanwhile.
     return;
   }
   // A tile is read, and later another is written in its place.
@@ -82,7 +85,14 @@ void report_batch(const context& run, const steering& steer, const batch_runner<
   const sweep_reporter<T> sweeps{
       run, steer, to.rows() * to.cols(),
       footprint_of(to).size() + (is_apart ? footprint_of(from).size() : 0) + tile_bytes};
-  sweeps.fetch(to, together, true);
+  // As ever, the touch before is taken to be that of a like call, which here ends down the columns.
+  const bool ends_in_pass = taken == route::interleaved && runner.order == ordering::natural &&
+                            !is_apart && together == to.rows() && footprint_of(to).runs == 1;
+  if (ends_in_pass) {
+    sweeps.touch(footprint_of(to), sweeps.size, down_columns(sweeps.everything));
+  } else {
+    sweeps.fetch(to, together, true);
+  }
   if (is_apart) {
     sweeps.fetch(from, taken == route::tiled ? together : to.rows(), false);
   }

@@ -209,10 +209,14 @@ struct sweep_reporter {
         const std::uint64_t streamed = done == top[1].bits ? inputs * part.size() : 0;
         const bool takes_strips =
             part.runs == 1 && !child->is_leaf() && next.width > host_grain<T>.strip;
-        touch(takes_strips ? footprint{part.size() / strip_bytes, strip_bytes, 0} : part,
-              rows * piece.width,
-              part.runs == 1 && !takes_strips ? down_columns(part.size(), streamed)
-                                              : reuse_distance{working_set(part), streamed});
+        if (takes_strips) {
+          touch({part.size() / strip_bytes, strip_bytes, 0}, rows * piece.width,
+                {working_set(part), streamed});
+        } else if (part.runs == 1) {
+          touch(part, rows * piece.width, down_columns(part.size(), streamed));
+        } else {
+          touch_runs(part, rows * piece.width, streamed);
+        }
       }
       passes(data, child, level + done, next, done == 0 ? inputs : 0);
       done += child->bits;
@@ -253,6 +257,26 @@ struct sweep_reporter {
  private:
   /// About what the kernels and the calls above them touch of the stack and of their tables.
   static constexpr std::uint64_t stack_bytes = 1536;
+
+  /// `touch`, of runs that may fill a cache's sets unevenly. Some lines are followed, each in the
+  /// least cache of eight ways that could hold the part: as many runs as cover its set fill a way.
+  void touch_runs(footprint part, std::uint64_t elements, std::uint64_t streamed) const {
+    if (part.size() <= group_bytes || (part.stride & (0 - part.stride)) >= part.width) {
+      touch(part, elements, {working_set(part), streamed});
+      return;
+    }
+    constexpr std::uint64_t lines = 16;
+    const std::uint64_t way = std::bit_ceil(part.size()) / 8;
+    for (std::uint64_t line = 0; line < lines; ++line) {
+      const std::uint64_t place =
+          (line * part.runs / lines * part.stride) + (line * 7 % lines * part.width / lines);
+      std::uint64_t ways = part.runs * (part.width / way);
+      for (std::uint64_t each = 0; each < part.runs; ++each) {
+        ways += ((place - (each * part.stride)) & (way - 1)) < part.width % way ? 1U : 0U;
+      }
+      touch(part, elements, {ways * way, streamed}, 1.0 / lines);
+    }
+  }
 
   [[nodiscard]] double vectors_in_line() const noexcept {
     return static_cast<double>(line_bytes) / static_cast<double>(lanes() * sizeof(T));
