@@ -6,6 +6,7 @@
 #include <memwall/core/error.hpp>
 #include <memwall/core/execution.hpp>
 #include <memwall/core/file_path.hpp>
+#include <memwall/core/half.hpp>
 #include <memwall/core/matrix_view.hpp>
 #include <memwall/core/observer.hpp>
 #include <memwall/core/process.hpp>

@@ -7,5 +7,6 @@
 #include <memwall/mpi/link.hpp>
 #include <memwall/mpi/network.hpp>
 #include <memwall/mpi/sampling.hpp>
+#include <memwall/mpi/vector_index.hpp>
 
 #include <memwall/core/detail/restore_macros.inl>

@@ -26,7 +26,9 @@
 #include <memwall/hashing/detail/families/minhash.ipp>
 #include <memwall/hashing/detail/families/simhash.ipp>
 #include <memwall/hashing/detail/families/wta.ipp>
-#include <memwall/hashing/detail/index/inner_product_index.ipp>
+#include <memwall/hashing/detail/file/index_file.ipp>
+#include <memwall/hashing/detail/inner_product_index.ipp>
+#include <memwall/hashing/detail/vector_index.ipp>
 #include <memwall/io/detail/read_sparse.ipp>
 #include <memwall/io/detail/read_table.ipp>
 #include <memwall/io/detail/trace_reader.ipp>

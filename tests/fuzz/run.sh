@@ -27,8 +27,9 @@ fuzz() {
   fi
 }
 
-declare -A fixtures=([array]=io [plan]=wht [model]=kmeans [reservoir]=sampling [network]=nn [machine]=hardware)
-[ $# -gt 0 ] || set -- table array sparse trace wordnet plan model reservoir network machine
+declare -A fixtures=([array]=io [plan]=wht [model]=kmeans [reservoir]=sampling [network]=nn [machine]=hardware
+  [index]=hashing)
+[ $# -gt 0 ] || set -- table array sparse trace wordnet plan model reservoir network machine index
 for name in "$@"; do
   fuzz "$name"
 done

@@ -21,6 +21,7 @@ void plan(const std::string& bytes);
 void model(const std::string& bytes);
 void reservoir(const std::string& bytes);
 void network(const std::string& bytes);
+void vector_index(const std::string& bytes);
 void machine(const std::string& bytes);
 
 inline void ensure(bool holds, const char* what) {

@@ -212,13 +212,20 @@ TEST_CASE("a hasher refuses bad settings and shapes by name") {
              says("vectors is 1 x 5"));
 }
 
-TEST_CASE("learned buckets start at vectors, and move to the means as they iterate", "[options]") {
-  const std::vector<float> points{0, 2, 100, 104};
-  const auto centroids = [&](std::size_t iterations) {
-    random_engine engine{4};
-    const auto learned = hashing::learned_buckets{2, iterations}.learn({points, 1}, 4, engine);
-    return std::set(learned.begin(), learned.end());
+TEST_CASE("learned buckets lie in the mean direction of their vectors, once they iterate",
+          "[options]") {
+  // About the mean, (10, 20), they are 5 away, and the mean of two neighbours is along an axis.
+  const std::vector<float> points{14, 23, 14, 17, 6, 23, 6, 17};
+  const auto heights = [&](std::size_t iterations) {
+    std::set<long> all;
+    for (std::uint64_t seed = 0; seed < 8; ++seed) {
+      random_engine engine{seed};
+      const auto learned = hashing::learned_buckets{2, iterations}.learn({points, 2}, 4, engine);
+      CHECK_THAT(std::hypot(learned[0] - 10.0, learned[1] - 20.0), WithinAbs(5, 1e-4));
+      all.insert(std::lround(std::abs(learned[1] - 20)));
+    }
+    return all;
   };
-  CHECK(std::ranges::includes(points, centroids(0)));
-  CHECK(centroids(5) == std::set<float>{1, 102});
+  CHECK(heights(0) == std::set<long>{3});
+  CHECK(heights(5) == std::set<long>{0, 5});
 }

@@ -71,14 +71,15 @@ struct by_coordinate {
 
 }  // namespace
 
-TEST_CASE("a search ranks exactly the vectors that share a bucket, and a scan ranks all") {
+TEST_CASE(
+    "a search ranks exactly the vectors that share a bucket if enough do, and a scan ranks all") {
   const auto set = each_width();
   random_engine engine{1};
   thread_pool pool{3};
-  for (const std::size_t count : {1U, 3U, 40U, 300U}) {
+  for (const std::size_t count : {1U, 3U, 40U}) {
     const std::size_t cols = random_size(engine, 2, 40);
     const std::size_t tables = 1 + (count % 3 == 0 ? 1U : 0U);
-    const std::size_t top = random_size(engine, 1, 80);
+    const std::size_t top = random_size(engine, 1, 40);
     const auto stored = whole_values(engine, 150 * cols);
     const auto asked = whole_values(engine, count * cols);
     const auto vectors = matrix_view{stored, 150}.transposed();
@@ -86,15 +87,23 @@ TEST_CASE("a search ranks exactly the vectors that share a bucket, and a scan ra
     const hashing::inner_product_index index{vectors, {by_coordinate{tables}}, pool};
     check_equal(index.scan(queries, top, set, pool),
                 plain_search(vectors, queries, top, [](auto, auto) { return true; }));
-    check_equal(index.search(queries, top, {}, set, pool),
+    const auto shares_bucket = [&](std::size_t query, std::size_t id) {
+      return queries(query, 0) == vectors(id, 0) ||
+             queries(query, tables - 1) == vectors(id, tables - 1);
+    };
+    check_equal(index.search(queries, top, {.probes = 1}, set, pool),
                 plain_search(vectors, queries, top, [&](std::size_t query, std::size_t id) {
-                  return queries(query, 0) == vectors(id, 0) ||
-                         queries(query, tables - 1) == vectors(id, tables - 1);
+                  std::size_t candidates = 0;
+                  for (std::size_t other = 0; other < vectors.rows(); ++other) {
+                    candidates += shares_bucket(query, other) ? 1U : 0U;
+                  }
+                  return candidates < top || shares_bucket(query, id);
                 }));
+    CHECK(index.search(queries, top, {}, set, pool).scores == index.scan(queries, top).scores);
   }
 }
 
-TEST_CASE("every hasher finds near vectors among a part of them, and more with more probes") {
+TEST_CASE("every hasher finds more near vectors with more probes, and most by default") {
   const std::vector<hashing::any_hasher> hashers{
       hashing::learned_buckets{},       hashing::simhash{10, 3},
       hashing::simhash{13, 8},          hashing::wta{4, 3},
@@ -118,8 +127,7 @@ TEST_CASE("every hasher finds near vectors among a part of them, and more with m
   const double with_one = recall(1);
   const double with_many = recall(16);
   CHECK(with_many > std::max(with_one + 0.1, 0.75));
-  const auto all = index.search({asked.data(), 3, cols}, 3000, {.probes = 16}).ids;
-  CHECK(std::ranges::count(all, hashing::none) > std::ssize(all) / 2);
+  CHECK(recall(0) >= 0.93);
 }
 
 TEST_CASE("learned buckets cope with few, equal and zero vectors") {
@@ -172,7 +180,8 @@ TEST_CASE("an index heeds its seed, and what a full bucket keeps", "[options]") 
         .search({stored, 8}, 3, {.probes = 1})
         .ids;
   };
-  for (const hashing::any_hasher& family : {hashing::any_hasher{}, {hashing::simhash{6, 1}}}) {
+  for (const hashing::any_hasher& family :
+       {hashing::any_hasher{hashing::learned_buckets{9}}, {hashing::simhash{6, 1}}}) {
     CHECK(found({.hasher = family, .seed = 1}) == found({.hasher = family, .seed = 1}));
     CHECK(found({.hasher = family, .seed = 1}) != found({.hasher = family, .seed = 2}));
   }
@@ -181,6 +190,19 @@ TEST_CASE("an index heeds its seed, and what a full bucket keeps", "[options]") 
   const std::vector<float> equal(50, 1);
   const hashing::inner_product_index index{{equal, 1},
                                            {by_coordinate{}, 2, hashing::overflow::fifo}};
-  CHECK(index.search({equal.data(), 1, 1}, 3).ids ==
-        std::vector<std::uint32_t>{48, 49, hashing::none});
+  CHECK(index.search({equal.data(), 1, 1}, 2).ids == std::vector<std::uint32_t>{48, 49});
+}
+
+TEST_CASE("learned buckets stay even among zero vectors") {
+  random_engine engine{5};
+  auto stored = random_values<float>(engine, std::size_t{900} * 64);
+  std::fill_n(stored.begin(), 9 * 64, 0.0F);
+  const matrix_view<const float> vectors{stored, 64};
+  const auto functions = hashing::learned_buckets::functions(
+      64, hashing::learned_buckets{30}.learn(vectors, 900, engine));
+  std::vector<std::uint32_t> codes(900);
+  functions.hash(vectors, {codes, 1});
+  for (std::uint32_t bucket = 0; bucket < 30; ++bucket) {
+    CHECK(std::ranges::count(codes, bucket) < 60);
+  }
 }

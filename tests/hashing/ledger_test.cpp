@@ -46,14 +46,14 @@ TEST_CASE("reuse distances give the misses and write-backs of a simulated cache"
 TEST_CASE("an index reports what its scans and searches fetch", "[ledger]") {
   constexpr memwall::machine host = with_caches(32, 512);
   constexpr std::size_t rows = 6000;
-  constexpr std::size_t cols = 60;
-  constexpr double row_bytes = 256;  // With the padding.
+  constexpr std::size_t cols = 64;
+  constexpr double row_bytes = 256;
   memwall::random_engine engine{3};
   const auto stored = random_values<float>(engine, rows * cols);
   const memwall::matrix_view vectors{stored, cols};
   memwall::traffic built;
   const hashing::inner_product_index index{vectors, {hashing::simhash{1, 1}}, built};
-  // The user's rows are checked and copied, and the copy is written and hashed.
+  // The user's rows are checked, hashed and coded, and the copy is written.
   CHECK(in_double(built.at(host, 2).read) > 3.5 * rows * row_bytes);
   CHECK(in_double(built.at(host, 2).written) > 0.9 * rows * row_bytes);
 
@@ -67,15 +67,46 @@ TEST_CASE("an index reports what its scans and searches fetch", "[ledger]") {
   CHECK_THAT(in_double(scanned.at(host, 2).read), WithinRel(2 * rows * row_bytes, 0.2));
   CHECK(scanned.total().operations > rows * 2 * 512 * cols);
   CHECK(scanned.total().operations < rows * 3 * 512 * cols);
+}
 
-  // One query reads each of its candidates once, and those are all that a search for every one
-  // finds.
-  const auto all = index.search(vectors.row_range(0, 1), rows).ids;
-  const auto candidates = rows - static_cast<double>(std::ranges::count(all, hashing::none));
-  memwall::traffic searched;
-  static_cast<void>(index.search(vectors.row_range(0, 1), 1, {}, searched));
-  CHECK_THAT(in_double(searched.at(host, 2).read), WithinRel(candidates * row_bytes, 0.05));
-  CHECK_THAT(static_cast<double>(searched.at(host, 2).read_transfers), WithinRel(candidates, 0.02));
+TEST_CASE("a search reports a bit for each dimension, and int8 a byte", "[ledger]") {
+  constexpr memwall::machine host = with_caches(8, 16);
+  constexpr std::size_t rows = 1000;  // So few that every one is scanned.
+  constexpr std::size_t cols = 1024;
+  memwall::random_engine engine{3};
+  const auto stored = random_values<float>(engine, rows * cols);
+  const memwall::matrix_view vectors{stored, cols};
+  const auto bytes_by = [&](hashing::code scanned) {
+    memwall::traffic moved;
+    static_cast<void>(hashing::vector_index{vectors, {.code = scanned}}.search(
+        vectors.row_range(0, 1), 1, {}, moved));
+    return in_double(moved.at(host, 2).read);
+  };
+  // Each code has 8 bytes beside it. The query's own scratch adds under 80 bytes for each.
+  CHECK_THAT(bytes_by(hashing::code::sign_bits), WithinAbs(rows * ((cols / 8.0) + 48), rows * 40));
+  CHECK_THAT(bytes_by(hashing::code::int8), WithinAbs(rows * (cols + 48.0), rows * 40));
+  CHECK_THAT(bytes_by(hashing::code::floats), WithinRel(rows * cols * 4.0, 0.02));
+}
+
+TEST_CASE("two machines lead to two layouts, each the cheaper on its own", "[ledger]") {
+  // On a disk, one more scattered read costs as much as thousands of bytes in a row.
+  constexpr memwall::machine in_memory = with_caches(8, 64);
+  constexpr memwall::machine on_disk = memwall::make_machine(in_memory[0], memwall::presets::nvme);
+  constexpr std::size_t cols = 128;
+  memwall::random_engine engine{5};
+  const auto stored = random_values<float>(engine, 1500 * cols);
+  const memwall::matrix_view vectors{stored, cols};
+  const auto cost_on = [&](const memwall::machine& chip, const hashing::vector_index& index) {
+    memwall::traffic moved;
+    static_cast<void>(index.search(vectors.row_range(0, 8), 10, {}, moved));
+    return estimate(chip, moved).time;
+  };
+  const hashing::vector_index for_disk{vectors, {}, on_disk};
+  const hashing::vector_index for_memory{vectors, {}, in_memory};
+  CHECK(for_disk.layout().buckets < for_memory.layout().buckets);
+  CHECK(for_disk.layout().code == hashing::code::int8);
+  CHECK(cost_on(on_disk, for_disk) < cost_on(on_disk, for_memory));
+  CHECK(cost_on(in_memory, for_memory) < cost_on(in_memory, for_disk));
 }
 
 TEST_CASE("a scan's tiles suit the caches of a machine, and change no result", "[ledger]") {

@@ -72,9 +72,9 @@ struct cross_polytope {
 };
 
 /// Buckets that k-means fits to the vectors. For the same work they find far more of the greatest
-/// inner products than a random family does, and they heed length as well as direction.
+/// inner products than a random family does.
 struct learned_buckets {
-  /// At most 2^20, and no more than there are vectors. 0 takes twice the root of their number.
+  /// At most 2^20, and no more than there are vectors. 0 chooses a number to suit them.
   std::size_t buckets = 0;
   std::size_t iterations = 6;  ///< At most 1,000.
 

@@ -8,8 +8,9 @@
 
 namespace memwall::hashing {
 
-/// Finds the vectors that have the greatest inner products with a query. Tables pick candidates,
-/// and their exact products rank them. Any number of threads may search at once.
+/// A `vector_index` of floats by the inner product that also keeps its hasher's tables, so that a
+/// `retrieval` can say where to look. The default one asks for a recall of 0.95 instead, unless the
+/// buckets have a capacity. Any number of threads may search at once.
 class inner_product_index {
  public:
   /// Copies the rows of `vectors`. Optional arguments: an execution policy, a ledger and a machine.
@@ -43,8 +44,7 @@ class inner_product_index {
   static constexpr const char* caller = "hashing::inner_product_index";
   struct contents;
 
-  MEMWALL_DECL static void check_finite(const char* name, matrix_view<const float> rows);
-  MEMWALL_LAZY_DECL void build(matrix_view<const float> vectors, index_options settings,
+  MEMWALL_LAZY_DECL void build(matrix_view<const float> vectors, const index_options& settings,
                                const context& run);
   MEMWALL_LAZY_DECL [[nodiscard]] neighbours find(matrix_view<const float> queries, std::size_t top,
                                                   const retrieval* how, const context& run) const;
@@ -57,5 +57,5 @@ class inner_product_index {
 }  // namespace memwall::hashing
 
 #ifndef MEMWALL_SEPARATE_COMPILATION
-#include <memwall/hashing/detail/index/inner_product_index.ipp>
+#include <memwall/hashing/detail/inner_product_index.ipp>
 #endif

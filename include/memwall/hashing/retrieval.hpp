@@ -27,8 +27,7 @@ struct retrieval {
   friend bool operator==(const retrieval&, const retrieval&) = default;
 };
 
-/// `top` rows for each query, best first, and ties to the lower. A query that met fewer has `none`
-/// for the rest, with the lowest float as their score.
+/// `top` rows for each query, best first, and ties to the lower.
 struct neighbours {
   std::size_t top = 1;
   std::vector<std::uint32_t> ids{};

@@ -170,6 +170,25 @@ template <class To, std::size_t Lanes = lanes<To>, std::integral From>
 #endif
 }
 
+/// Each byte of `places`, which is below 16, picks one of the 16 bytes of `table` that lie beside
+/// it.
+[[gnu::always_inline]] inline vec<std::uint8_t> look_up_bytes(vec<std::uint8_t> table,
+                                                              vec<std::uint8_t> places) {
+#if MEMWALL_DETAIL_X86_BITS > 128
+  vec<std::uint8_t> found;
+  asm("vpshufb {%2, %1, %0|%0, %1, %2}" : "=v"(found) : "v"(table), "v"(places));
+  return found;
+#elif MEMWALL_DETAIL_IS_NEON
+  return vqtbl1q_u8(table, places);
+#else
+  vec<std::uint8_t> found{};
+  for (std::size_t lane = 0; lane < vector_bytes; ++lane) {
+    found[lane] = table[(lane / 16 * 16) + places[lane]];
+  }
+  return found;
+#endif
+}
+
 /// Appends `first` + i for each bit i that is set in a mask of `Bits`, without a branch. Returns
 /// the new end, and may write 16 numbers beyond it.
 template <std::size_t Bits>

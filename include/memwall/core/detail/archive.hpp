@@ -128,9 +128,7 @@ class archive_reader {
   archive_reader(std::string_view caller, const file_path& path, const archive_format& format)
       : size_{size_of(caller, path)} {
     input_file& file = file_.emplace(caller, path);
-    const std::string_view header = read(std::min<std::uint64_t>(size_, archive_header_bytes));
-    check_header(header, format, size_);
-    std::uint32_t checksum = crc32(header);
+    std::uint32_t checksum = crc32(read_header(format));
     for (std::uint64_t at = next_; at < end_; at += archive_chunk_bytes) {
       checksum = crc32(read(std::min<std::uint64_t>(end_ - at, archive_chunk_bytes)), checksum);
     }
@@ -138,6 +136,12 @@ class archive_reader {
       refuse("is damaged: its checksum does not match");
     }
     file.go_to(archive_header_bytes);
+  }
+
+  /// Checks all but the checksum, for a file that its user will map.
+  static void check_envelope(std::string_view caller, const file_path& path,
+                             const archive_format& format) {
+    archive_reader{caller, path}.read_header(format);
   }
 
   /// Reads content that has no envelope. A failure is an `invalid_argument` that starts with
@@ -210,6 +214,16 @@ class archive_reader {
   }
 
  private:
+  archive_reader(std::string_view caller, const file_path& path) : size_{size_of(caller, path)} {
+    file_.emplace(caller, path);
+  }
+
+  std::string_view read_header(const archive_format& format) {
+    const std::string_view header = read(std::min<std::uint64_t>(size_, archive_header_bytes));
+    check_header(header, format, size_);
+    return header;
+  }
+
   /// Before the file is opened, since a pipe would wait for its writer.
   static std::uint64_t size_of(std::string_view caller, const file_path& path) {
     const std::int64_t size = regular_file_size(path);

@@ -27,9 +27,14 @@ template <class T>
 class buffer {
  public:
   buffer() = default;
-  [[gnu::noinline]] explicit buffer(std::size_t count, const T& value = {}) {
-    resize(count, value);
+  [[gnu::noinline]] explicit buffer(std::size_t count) {
+    reserve(count);
+    for (T *next = data_, *const last = data_ + count; next < last; ++next) {
+      *next = T{};  // A constant, so that this becomes a `memset`.
+    }
+    size_ = count;
   }
+  [[gnu::noinline]] explicit buffer(std::size_t count, const T& value) { resize(count, value); }
   buffer(const buffer& other) { append(other.data_, other.size_); }
   buffer(buffer&& other) noexcept { swap(other); }
   [[gnu::noinline]] buffer& operator=(buffer other) noexcept {
@@ -63,7 +68,10 @@ class buffer {
     }
     size_ = count;
   }
-  void push_back(const T& value) { append(&value, 1); }
+  void push_back(T value) {
+    reserve(size_ + 1);
+    data_[size_++] = value;
+  }
   void append(const T* first, std::size_t count) {
     if (count > 0) {
       reserve(size_ + count);

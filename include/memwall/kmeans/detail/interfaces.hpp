@@ -143,7 +143,7 @@ using exact = assigner_plan::kind;
 struct priced_plan {
   assigner_plan plan;
   std::size_t queue;  ///< The points in a wide filter's tile.
-  cost pass{};        ///< Modelled, of a typical one.
+  cost pass{};        ///< Modelled, of a typical one, if the task has no sums.
 };
 
 MEMWALL_DECL assigner_pointer start_exact(const assignment_task& task, assigner_plan plan);

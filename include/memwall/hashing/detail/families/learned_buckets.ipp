@@ -1,12 +1,13 @@
 #pragma once
 
 // One table, with a bucket for each centroid. A vector goes to its nearest centroid, and a query to
-// those of greatest inner product.
+// those of greatest inner product. All the centroids are as far from the mean, so the two agree.
 
 #include <cmath>
+#include <memwall/hashing/detail/families/centroids.hpp>
 #include <memwall/hashing/detail/index/searcher.hpp>
 #include <memwall/hashing/families.hpp>
-#include <memwall/kmeans/fit.hpp>
+#include <numeric>
 
 namespace memwall::hashing {
 namespace detail {
@@ -53,14 +54,40 @@ MEMWALL_DECL std::size_t learned_buckets::sample_size(std::size_t count) const {
 MEMWALL_LAZY_DECL
 std::vector<float> learned_buckets::learn(matrix_view<const float> sample, std::size_t count,
                                           random_engine& engine, const context& run) const {
-  const kmeans::options settings{std::min(detail::buckets_for(*this, count), sample.rows()),
-                                 iterations, engine()};
-  // Generic, so that the compiler leaves `fit` and its deduced result alone until this is called.
-  return [&](auto points) -> std::vector<float> {
-    const auto fitted =
-        kmeans::fit(points, settings, kmeans::random_points{}, kmeans::lloyd{}, run);
-    return {fitted.centroids.begin(), fitted.centroids.end()};
-  }(sample);
+  const std::size_t cols = sample.cols();
+  std::vector<double> mean(cols);
+  for (std::size_t row = 0; row < sample.rows(); ++row) {
+    for (std::size_t col = 0; col < cols; ++col) {
+      mean[col] += sample(row, col);
+    }
+  }
+  for (double& sum : mean) {
+    sum /= static_cast<double>(sample.rows());
+  }
+  if (!memwall::detail::is_finite(std::accumulate(mean.begin(), mean.end(), 0.0))) {
+    detail::fail<numeric_error>("learned_buckets: a vector is not finite");
+  }
+  double squares = 0;
+  const auto write = [&](std::size_t row, float* point) {
+    for (std::size_t col = 0; col < cols; ++col) {
+      const double centred = sample(row, col) - mean[col];
+      point[col] = static_cast<float>(centred / 2);  // Which cannot overflow.
+      squares += centred * centred;
+    }
+  };
+  const std::vector<double> directions =
+      detail::fit_centroids(sample.rows(), cols, write,
+                            {.clusters = detail::buckets_for(*this, count),
+                             .max_iterations = iterations,
+                             .seed = engine(),
+                             .spherical = true},
+                            kmeans::lloyd{}, run);
+  const double radius = std::sqrt(squares / static_cast<double>(sample.rows()));
+  std::vector<float> centroids(directions.size());
+  for (std::size_t at = 0; at < centroids.size(); ++at) {
+    centroids[at] = static_cast<float>(mean[at % cols] + (radius * directions[at]));
+  }
+  return centroids;
 }
 
 MEMWALL_LAZY_DECL
@@ -81,8 +108,8 @@ detail::erased_functions learned_buckets::functions(std::size_t cols,
     worker ignored{context{"learned_buckets"}};
     rank_centroids(centroids, vectors, is_query, codes, done != nullptr ? *done : ignored);
   };
-  const auto many = static_cast<std::size_t>(1.5 * std::sqrt(static_cast<double>(count)));
-  const std::size_t probes = std::min(std::max<std::size_t>(many, 24), count);
+  const auto many = static_cast<std::size_t>(std::sqrt(static_cast<double>(count)));
+  const std::size_t probes = std::min(std::max<std::size_t>(many, 18), count);
   return {"learned_buckets", cols, 1, count, 2 * count * cols, std::move(encode), probes};
 }
 

@@ -18,11 +18,17 @@ enum class use : std::uint8_t { read, write, stored_read, stored_write };
 template <class...>
 class reuse_trace {
  public:
-  /// `size` is in bytes. A piece is one run of addresses, and pieces do not overlap.
-  [[gnu::noinline]] void touch(std::uint64_t key, std::uint64_t size, use how) {
+  /// `size` is in bytes. A piece is one run of addresses, and pieces do not overlap. `at_first` is
+  /// the distance of its first use, if that is known.
+  [[gnu::noinline]] void touch(std::uint64_t key, std::uint64_t size, use how,
+                               std::uint64_t at_first = 0) {
     size = memwall::detail::round_up(size, 64);
     piece& found = pieces_[key];
     std::size_t bin = how >= use::stored_read ? first_of_stored : first_of_scratch;
+    if (at_first > 0) {
+      bin = bin_of(at_first);
+      longest_added_ = std::max(longest_added_, at_first);
+    }
     if (found.generation != 0) {
       const auto newer = static_cast<double>(remove(found));
       const double distance = newer + static_cast<double>(size);

@@ -188,7 +188,7 @@ class row_index {
     const std::vector<std::uint32_t> ids = choose_sample(vectors, size, engine, done.set);
     done.reread(rows_ * vectors.stored_bytes(), rows_ * vectors.stored_bytes());
     done.count_instructions(rows_ * (100 + (vectors.stride() / 8)));
-    if (vectors.is_bfloat16) {
+    if (!vectors.is_plain()) {
       state.parameters = family.learn_(family, vectors.copy(ids, done).view(), rows_, engine, run);
     } else {
       // The sample is swapped to the front and back, as a copy would be an eighth of a network.

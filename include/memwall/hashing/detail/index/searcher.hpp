@@ -17,7 +17,7 @@ struct search_request {
   bool needs_scores = true;
   /// Whether a query with fewer than `top` candidates gets an exact scan instead.
   bool fills_lists = false;
-  bool tells_observer = false;
+  const char* unit = nullptr;  ///< What the observer is told that it counts, if it is told.
   std::uint32_t* first_codes = nullptr;  ///< May get each query's best bucket in the first table.
   selection among{vectors->rows()};      ///< The vectors of an exact scan.
 };
@@ -178,7 +178,7 @@ class searcher {
     done_->count_instructions(15 * ids.size());
     // A scan of all the vectors takes them in the same runs each time, which are then its pieces.
     const auto touch_vectors = [&](std::size_t first, std::size_t count) {
-      if (is_run && !vectors.is_bfloat16) {
+      if (is_run && vectors.is_plain()) {
         done_->touch(rows_.starts[first], count * vectors.stored_bytes(), use::read, 1);
       } else {
         vectors.touch(rows_, first, count, *done_);
@@ -267,7 +267,7 @@ neighbours search_all(const search_request& asked, std::size_t count, counted_co
       counts.touch(&found, 2 * part.size * asked.top * sizeof(scored), use::write, part.first);
     });
     done += amount;
-    if (asked.tells_observer && !run.notify({"samples", done, count})) {
+    if (asked.unit != nullptr && !run.notify({asked.unit, done, count})) {
       fail<cancelled>(run.caller(), ": cancelled by its observer");
     }
   }

@@ -38,12 +38,22 @@ struct gathered_rows {
   padded_matrix<float> widened;
 };
 
-/// Vectors of float or of bfloat16, zero at first. The matrix of the other type has no rows.
+/// Vectors of float or of bfloat16, zero at first, or else someone else's. A matrix that is not
+/// used has no rows.
 struct vector_rows {
+  /// Gives a row as floats, with finite padding: where it lies, or else in the spare.
+  using lender = std::function<const float*(std::size_t, float*)>;
+
   bool is_bfloat16;
   padded_matrix<float> floats;
   padded_matrix<std::uint16_t, simd::most_float_lanes> halves;
   simd::isa set = simd::widest_isa();  ///< Every one converts to the same bits.
+
+  lender borrow{};
+  std::size_t borrowed_rows = 0;
+
+  vector_rows(std::size_t rows, std::size_t cols, std::invocable<std::size_t, float*> auto lend)
+      : is_bfloat16{false}, floats{0, cols}, borrow{std::move(lend)}, borrowed_rows{rows} {}
 
   template <class...>
   vector_rows(std::size_t rows, std::size_t cols, bool as_bfloat16 = false, bool huge_pages = true)
@@ -51,7 +61,11 @@ struct vector_rows {
         floats{zeros<float>(as_bfloat16 ? 0 : rows, cols, huge_pages)},
         halves{zeros<std::uint16_t>(as_bfloat16 ? rows : 0, cols, huge_pages)} {}
 
-  [[nodiscard]] std::size_t rows() const noexcept { return floats.rows() + halves.rows(); }
+  [[nodiscard]] std::size_t rows() const noexcept {
+    return floats.rows() + halves.rows() + borrowed_rows;
+  }
+  /// Whether `floats` has them.
+  [[nodiscard]] bool is_plain() const noexcept { return !is_bfloat16 && !borrow; }
   [[nodiscard]] std::size_t cols() const noexcept { return floats.cols(); }
   [[nodiscard]] std::size_t stride() const noexcept { return floats.stride(); }
   /// Without the padding.
@@ -67,7 +81,12 @@ struct vector_rows {
 
   /// Counts a use of a stored row.
   void touch(std::size_t row, auto& done, use how = use::stored_read) const {
-    done.touch(start_of(row), stored_bytes(), how);
+    if (!borrow) {
+      done.touch(start_of(row), stored_bytes(), how);
+    } else if (row % 4 ==
+               0) {  // They have no padding, so one stands for four that fill whole lines.
+      done.touch(this, 4 * row_bytes(), how, row);
+    }
   }
 
   /// Counts a use of `count` rows that `gather` gave, from the `first`.
@@ -75,14 +94,14 @@ struct vector_rows {
                                auto& done) const {
     for (std::size_t at = first; done.is_tracing && at < first + count; ++at) {
       done.touch(some.starts[at], stride() * sizeof(float),
-                 is_bfloat16 ? use::read : use::stored_read);
+                 is_plain() || some.starts[at] != some.widened[at] ? use::stored_read : use::read);
     }
   }
 
   /// A row where it lies, or else widened into `spare`.
   const float* read(std::size_t row, float* spare) const {
     if (!is_bfloat16) {
-      return floats[row];
+      return borrow ? borrow(row, spare) : floats[row];
     }
     dispatch(set, [&](auto target) { widen_bfloat16(target, halves[row], spare, stride()); });
     return spare;
@@ -104,14 +123,16 @@ struct vector_rows {
     into.starts.resize(ids.size());
     done.touch(&into, ids.size() * (sizeof(float*) + sizeof(ids[0])), use::write);
     done.count_sums(is_bfloat16 ? 4 * ids.size() * stride() : 0);
-    into.widened.reshape(is_bfloat16 ? ids.size() : 0, cols());
+    into.widened.reshape(is_plain() ? 0 : ids.size(), cols());
     for (std::size_t at = 0; at < ids.size(); ++at) {
       if (is_bfloat16) {
         prefetch(ids[std::min(at + (2 * rows_ahead), ids.size() - 1)]);
+      }
+      into.starts[at] = is_plain() ? floats[ids[at]] : read(ids[at], into.widened[at]);
+      if (into.starts[at] == into.widened[is_plain() ? 0 : at]) {
         touch(ids[at], done);
         done.touch(into.widened[at], stride() * sizeof(float), use::write);
       }
-      into.starts[at] = is_bfloat16 ? read(ids[at], into.widened[at]) : floats[ids[at]];
     }
   }
 

@@ -53,6 +53,25 @@ class alignas(64) basic_worker {
     }
   }
 
+  /// Reads a stored row that shares its first and last lines with its neighbours.
+  void touch_unaligned(const char* row, std::size_t size) {
+    if (size > 256) {
+      touch(row, size + 32, use::stored_read);
+      return;
+    }
+    const std::size_t before = reinterpret_cast<std::uintptr_t>(row) % 64;
+    for (std::size_t at = 0; is_tracing && size > 0 && at < before + size; at += 64) {
+      touch(row - before + at, 64, use::stored_read);
+    }
+  }
+
+  /// Reads a piece that earlier calls have used `distance` bytes before.
+  void touch_recent(const void* name, std::uint64_t size, std::uint64_t distance) {
+    if (is_tracing) {
+      trace_->touch(reinterpret_cast<std::uintptr_t>(name), size, use::read, distance);
+    }
+  }
+
   /// Each row of a `padded_matrix`.
   [[gnu::noinline]] void touch_rows(const auto& matrix, use how = use::read) {
     for (std::size_t row = 0; is_tracing && row < matrix.rows(); ++row) {

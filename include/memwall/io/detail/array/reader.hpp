@@ -1,13 +1,13 @@
 #pragma once
 
 #include <concepts>
+#include <memwall/core/half.hpp>
 #include <memwall/io/detail/array/header.hpp>
 #include <memwall/io/detail/column_choice.hpp>
 #include <memwall/io/table.hpp>
 
 namespace memwall::io::detail {
 
-enum class half : std::uint16_t {};    ///< IEEE 754's binary16.
 enum class boolean : std::uint8_t {};  ///< NumPy's, in which any byte but 0 is true.
 
 template <class Stored>
@@ -24,22 +24,15 @@ constexpr std::uint8_t widened(boolean value) { return value != boolean{} ? 1 : 
 
 constexpr float widened(std::uint16_t value) { return value; }
 
-/// Right for finite values.
-constexpr float widened(half value) {
-  const auto bits = static_cast<unsigned>(value);
-  const unsigned exponent = (bits >> 10U) & 31U;
-  const std::uint64_t fraction = bits & 1023U;
-  const std::uint64_t steps = exponent == 0 ? fraction : (fraction + 1024) << (exponent - 1);
-  return static_cast<float>(steps) * (bits >= 0x8000 ? -0x1p-24F : 0x1p-24F);
-}
+constexpr float widened(float16 value) { return static_cast<float>(value); }
 
 /// Whether a value is finite, and `widened` keeps it exactly.
 template <class Stored>
 constexpr bool is_readable(Stored value) {
   if constexpr (std::floating_point<Stored>) {
     return memwall::detail::is_finite(value);
-  } else if constexpr (std::same_as<Stored, half>) {
-    return (static_cast<unsigned>(value) & 0x7C00U) != 0x7C00;
+  } else if constexpr (std::same_as<Stored, float16>) {
+    return (value.bits & 0x7C00U) != 0x7C00;
   } else if constexpr (sizeof(Stored) == 8) {
     const auto bits = static_cast<std::uint64_t>(value);
     const std::uint64_t size = value > 0 ? bits : 0 - bits;
@@ -57,10 +50,10 @@ class array_reader {
  public:
   array_reader(input& in, array_header header, const table_options& options)
       : in_{&in}, header_{std::move(header)} {
-    if (!(takes<half>("f2") || takes<float>("f4") || takes<double>("f8") || takes<boolean>("b1") ||
-          takes<std::int8_t>("i1") || takes<std::uint8_t>("u1") || takes<std::int16_t>("i2") ||
-          takes<std::uint16_t>("u2") || takes<std::int32_t>("i4") || takes<std::uint32_t>("u4") ||
-          takes<std::int64_t>("i8") || takes<std::uint64_t>("u8"))) {
+    if (!(takes<float16>("f2") || takes<float>("f4") || takes<double>("f8") ||
+          takes<boolean>("b1") || takes<std::int8_t>("i1") || takes<std::uint8_t>("u1") ||
+          takes<std::int16_t>("i2") || takes<std::uint16_t>("u2") || takes<std::int32_t>("i4") ||
+          takes<std::uint32_t>("u4") || takes<std::int64_t>("i8") || takes<std::uint64_t>("u8"))) {
       in.refuse("its elements are of type ", excerpt(header_.type),
                 "; they must be booleans, integers, or real floats of at most 64 bits");
     }

@@ -20,7 +20,7 @@ class narrow_filter final : public distance_filter {
         packed_{buffer<std::int32_t>::uninitialised((scales_.size() * tile_size_) + tile_lead)},
         scratch_(work.workers) {
     for (std::size_t worker = 0; worker < scratch_.size(); ++worker) {
-      scratch_[worker].reader = {points, work, worker, 0, true};
+      scratch_[worker].reader = {points, work, worker};
       scratch_[worker].rows.resize(tile_points * points.stride());
       scratch_[worker].tile.resize(tile_points * round_up(points.cols, 4));
     }

@@ -44,7 +44,7 @@ class quantised_points {
 
   /// With room for so many `places`.
   [[nodiscard, gnu::noinline]] scratch scratch_for(std::size_t worker, std::size_t places) const {
-    return {{points_, work_, worker, 0, true},
+    return {{points_, work_, worker},
             buffer<float>(stride_),
             buffer<std::int16_t>(scales_.size() < points_.rows ? places * stride_ : 0)};
   }

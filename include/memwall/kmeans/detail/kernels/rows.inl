@@ -15,19 +15,24 @@ void read_rows(const km::any_matrix& source, km::row_list rows, km::row_batch to
     }
     return;
   }
-  // The hardware alone loses the stream while a batch is worked on.
-  constexpr std::size_t page = 4096 / sizeof(Element);
-  const std::size_t lead = 1 + (page / cols);
-  const std::size_t foreseen = rows.listed == nullptr ? std::min(cols, page) : 0;
+  // The hardware alone loses the stream while a batch is worked on. One line is asked for with each
+  // that is read, since a burst of requests waits for the buffers that hold misses.
+  constexpr std::size_t line = 64 / sizeof(Element);
+  const std::size_t lead = rows.listed == nullptr ? 1 + (64 * line / cols) : 0;
   for (std::size_t at = 0; at < rows.size; ++at) {
-    const Element* const ahead = &points(std::min(rows[at] + lead, points.rows() - 1), 0);
-    for (std::size_t col = 0; col < foreseen; col += 64 / sizeof(Element)) {
-      __builtin_prefetch(ahead + col);
-    }
     const Element* const from = &points(rows[at], 0);
+    const Element* const ahead = &points(std::min(rows[at] + lead, points.rows() - 1), 0);
     double* const row = to[at];
-#pragma GCC unroll 4
-    for (std::size_t col = 0; col + lanes<double> < cols; col += lanes<double>) {
+    std::size_t col = 0;
+    for (; col + line < cols; col += line) {
+      __builtin_prefetch(ahead + col);
+#pragma GCC unroll 8
+      for (std::size_t part = 0; part < line; part += lanes<double>) {
+        store(row + col + part, load_as_doubles(from + col + part));
+      }
+    }
+    __builtin_prefetch(ahead + col);
+    for (; col + lanes<double> < cols; col += lanes<double>) {
       store(row + col, load_as_doubles(from + col));
     }
     store(row + cols - lanes<double>, load_as_doubles(from + cols - lanes<double>));

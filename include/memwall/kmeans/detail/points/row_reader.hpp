@@ -97,32 +97,31 @@ class row_reader {
  public:
   row_reader() = default;
 
-  /// A batch takes half of the first cache, or of 64 KiB. Each row has room for `spare_cols` more,
-  /// which reading leaves alone.
-  /// Making one that `is_kept` for each worker is not counted, so that threads change no total.
+  /// A batch takes half of the first cache, or of 32 KiB: its source, and the rows that are
+  /// prefetched, need as much again. Each row has room for `spare_cols` more, which reading leaves
+  /// alone.
   [[gnu::noinline]] row_reader(const point_set& points, const workspace& work, std::size_t worker,
-                               std::size_t spare_cols = 0, bool is_kept = false)
+                               std::size_t spare_cols = 0)
       : done{work.tally_of(worker)},
         points_{&points},
         kernels_{&work.kernels},
+        are_cached_{points.source.rows() * points.row_bytes() <= work.second_cache / 2},
         batch_{std::clamp<std::size_t>(
-            std::min<std::size_t>(work.first_cache, 1U << 16) / 16 / points.cols, 1,
+            std::min<std::size_t>(work.first_cache, 1U << 15) / 16 / points.cols, 1,
             point_set::most_batch)},
         stride_{round_up(points.cols + spare_cols, double_padding)},
-        values_((batch_ + (points.spherical ? 1 : 0)) * stride_) {
-    if (done != nullptr && !is_kept) {
-      done->sweep(array_id::batch, values_.size() * sizeof(double), written);
-    }
+        values_{buffer<double>::uninitialised((batch_ + (points.spherical ? 1 : 0)) * stride_)} {
+    std::fill(values_.data() + (batch_ * stride_), values_.end(), 0.0);
   }
 
   /// Calls `body(first, batch)` for each batch of `rows`, whose first is `rows[first]`.
   [[gnu::noinline]] void for_each_batch(row_list rows,
                                         function_ref<void(std::size_t, row_batch)> body) {
     look_ahead ahead{*points_, rows};
-    const bool is_foreseeable = rows.listed == nullptr && points_->chosen == nullptr;
+    const bool is_scattered = rows.listed != nullptr || points_->chosen != nullptr;
     for (std::size_t first = 0; first < rows.size; first += batch_) {
       const std::size_t end = std::min(first + batch_, rows.size);
-      if (!is_foreseeable) {
+      if (is_scattered && !are_cached_) {
         ahead.advance_to(end);
       }
       body(first, read(rows.part(first, end - first)));
@@ -148,6 +147,9 @@ class row_reader {
   [[gnu::noinline]] row_batch read(row_list rows) {
     const point_set& points = *points_;
     const row_batch batch{values_.data(), rows.size, stride_};
+    if (rows.size > padded_) {
+      std::fill(batch[std::exchange(padded_, rows.size)], batch[rows.size], 0.0);
+    }
     std::array<std::size_t, point_set::most_batch> sources;
     for (std::size_t at = 0; points.chosen != nullptr && at < rows.size; ++at) {
       sources[at] = points.chosen[rows[at]];
@@ -177,9 +179,11 @@ class row_reader {
 
   const point_set* points_ = nullptr;
   const kernel_table* kernels_ = nullptr;
+  bool are_cached_ = false;  ///< Whether the points are so few that prefetching gains nothing.
   std::size_t batch_ = 0;
   std::size_t stride_ = 0;
-  buffer<double> values_;  ///< For spherical points, ends with a row of zeros.
+  std::size_t padded_ = 0;  ///< The leading rows whose padding has been cleared.
+  buffer<double> values_;   ///< For spherical points, ends with a row of zeros.
 };
 
 [[gnu::noinline]] inline double_matrix copy_rows(const workspace& work, const point_set& points,

@@ -118,10 +118,10 @@ class nearest_seeds {
   }
 
   /// Each row that `is_offered` moves to `offered[offer(row)]`, if that is nearer or its first.
-  /// Those seeds are numbered from `first` on.
+  /// Those seeds are numbered from `first` on, and `offer` gives so many `choices` of them.
   template <class IsOffered, class Offer>
   void add(const double_matrix& offered, const IsOffered& is_offered, const Offer& offer,
-           std::uint32_t first = 0) {
+           std::size_t choices = 1, std::uint32_t first = 0) {
     work_.for_each_block(points_.rows, block_rows_, [&](block part) {
       std::array<std::size_t, point_set::most_block_rows> rows;
       std::size_t count = 0;
@@ -151,6 +151,7 @@ class nearest_seeds {
           });
       if (done != nullptr) {
         count_rows(*done, {0, count, rows.data()}, written);
+        done->pick(array_id::centroids, count, choices, offered.stride() * sizeof(double));
         done->operations += count * operations::exact_distance(offered.stride());
         done->end_loop();
       }
@@ -166,7 +167,6 @@ class nearest_seeds {
     done.sweep(array_id::list, rows.listed == nullptr ? 0 : rows.size * sizeof(std::size_t));
   }
 
- private:
   [[gnu::noinline]] void count_shares(tally* done, row_list rows) const {
     if (done != nullptr) {
       done->touch_rows(array_id::squares, rows, {sizeof(double)});
@@ -175,6 +175,7 @@ class nearest_seeds {
     }
   }
 
+ private:
   [[gnu::noinline]] void sum_block(block part) {
     count_shares(work_.tally_of(part.worker), {part.first, part.size});
     double sum = 0;

@@ -42,6 +42,7 @@ class scalable_seeding {
     for (std::size_t row = 0; row < data_.points.rows; ++row) {
       weights[nearest.seeds[row]] += data_.points.weight(row);
     }
+    count_pass(array_id::seeds, tally::access::read);
     data_.pool({weights.data(), weights.size()});
     return weights;
   }
@@ -50,15 +51,26 @@ class scalable_seeding {
   void offer(const double_matrix& fresh) {
     data_.for_each_chunk([&](const point_set& points) {
       const buffer<std::uint32_t> labels(points.rows);
+      count_pass(array_id::labels, written);
       label_once(data_.work, points, fresh, task_.magnitude, labels.data());
       nearest.add(
           fresh, [](std::size_t /*row*/) { return true; },
-          [&](std::size_t row) { return labels[row]; }, static_cast<std::uint32_t>(candidates));
+          [&](std::size_t row) { return labels[row]; }, fresh.rows(),
+          static_cast<std::uint32_t>(candidates));
+      count_pass(array_id::labels, tally::access::read);
     });
     candidates += fresh.rows();
   }
 
  private:
+  /// Over a number for each point.
+  void count_pass(array_id array, tally::access kind) const {
+    if (tally* const done = data_.work.tally_of(0)) {
+      done->touch_rows(array, {0, data_.points.rows}, {sizeof(std::uint32_t)}, kind);
+      data_.work.end_pass();
+    }
+  }
+
   const dataset& data_;
   const seeding_task& task_;
 };

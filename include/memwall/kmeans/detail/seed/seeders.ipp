@@ -42,6 +42,8 @@ inline buffer<double> draw_candidates(const scalable_plus_plus& policy, const se
         fresh.push_back(row);
       }
     }
+    drawn.nearest.count_shares(task.work.tally_of(0), {0, rows.empty() ? 0 : task.points.rows});
+    task.work.end_pass();
     fresh.resize(std::max<std::size_t>(fresh.size(), 1), drawn.nearest.draw(task.engine));
     const std::size_t most_at_once = (2 * task.seeds.rows()) + 256;  // They are held in double.
     for (std::size_t first = 0; first < fresh.size(); first += most_at_once) {

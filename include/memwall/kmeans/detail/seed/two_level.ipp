@@ -135,6 +135,7 @@ double_matrix seed_and_refine(workspace& work, const point_set& points, double m
   const auto rows = sample_rows(engine, points, (24 * clusters) + 256, clusters);
   batched_plus_plus<>{work, points.subset({rows.data(), rows.size()}), magnitude}.fill(seeds,
                                                                                        engine);
+  work.end_stage();
   return refine(work, points, std::move(seeds), iterations);
 }
 

@@ -68,7 +68,7 @@ template <class...>
 ranking predict(const model& net, const sample_source& source, std::size_t top,
                 const hashing::retrieval* how, const context& run) {
   const layer_state& output = net.layers.back();
-  search_request asked{.vectors = &output.weights, .fills_lists = true, .tells_observer = true};
+  search_request asked{.vectors = &output.weights, .fills_lists = true, .unit = "samples"};
   if (how != nullptr) {
     if (!output.index || !output.index->is_current()) {
       fail("nn::network::predict_by_tables: ",

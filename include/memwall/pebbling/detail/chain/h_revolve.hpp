@@ -124,7 +124,7 @@ class h_revolve_table {
   [[nodiscard]] bool fill(slot& next, std::size_t settled) {
     constexpr std::size_t stretch = 1024;
     const curve& upper = columns_.back().fresh;
-    split_search search{meter_.run.detail_isa(), upper};
+    split_search search{meter_.run.detail_isa(), upper, length_};
     for (std::size_t first = 1; first < length_; first += stretch) {
       const std::size_t end = std::min(first + stretch, length_);
       for (std::size_t length = first + 1; length <= end; ++length) {

@@ -23,9 +23,11 @@ inline bool is_corner(const curve& costs, std::size_t at) noexcept {
          (costs[at + 1] - costs[at]) - (costs[at] - costs[at - 1]) > noise_in(costs[at]);
 }
 
-inline curve reversed(curve costs) {
-  std::reverse(costs.begin(), costs.end());  // NOLINT(modernize-use-ranges): quicker to compile
-  return costs;
+inline curve reversed(const curve& costs) {
+  curve backwards = curve::uninitialised(costs.size());
+  // NOLINTNEXTLINE(modernize-use-ranges): quicker to compile
+  std::reverse_copy(costs.begin(), costs.end(), backwards.begin());
+  return backwards;
 }
 
 struct corner {
@@ -58,17 +60,19 @@ inline double least_sum(simd::isa set, const double* a, const double* b, std::si
 /// The lower curve grows by one length at a time, since it depends on the results.
 class split_search {
  public:
-  /// `upper` outlives this. It covers every length to come, or the length 1 alone.
-  split_search(simd::isa set, const curve& upper)
-      : set_{set}, upper_{upper}, backwards_{reversed(upper)}, lower_(1) {
-    lower_.reserve(upper.size());
+  /// `upper` outlives this. It covers every length up to `longest`, or the length 1 alone.
+  split_search(simd::isa set, const curve& upper, std::size_t longest)
+      : set_{set},
+        upper_{upper},
+        backwards_{reversed(upper)},
+        lower_{curve::uninitialised(longest + 1)} {
     lower_corners_.reserve(32);
     upper_corners_.reserve(32);
   }
 
   void append(double cost) {
-    const std::size_t length = lower_.size();
-    lower_.push_back(cost);
+    const std::size_t length = length_++;
+    lower_[length] = cost;
     if (length < upper_.size() && is_corner(upper_, length)) {
       upper_corners_.push_back({length, upper_[length]});
     }
@@ -81,18 +85,15 @@ class split_search {
     return lower_corners_.size() + upper_corners_.size();
   }
   /// What `least` takes, in the unit of `work_meter::additions`.
-  [[nodiscard]] std::size_t work() const {
-    return std::min(corner::work * corners(), lower_.size());
-  }
+  [[nodiscard]] std::size_t work() const { return std::min(corner::work * corners(), length_); }
 
   /// For the length after the last one appended.
   [[nodiscard]] double least() const {
-    const std::size_t length = lower_.size();
-    if (corner::work * corners() > length && length <= upper_.size()) {
-      return least_sum(set_, &lower_[1], &backwards_[upper_.size() - length], length - 1);
+    if (corner::work * corners() > length_ && length_ <= upper_.size()) {
+      return least_sum(set_, &lower_[1], &backwards_[upper_.size() - length_], length_ - 1);
     }
-    return std::min(least_with(upper_corners_, lower_, length),
-                    least_with(lower_corners_, upper_, length));
+    return std::min(least_with(upper_corners_, lower_, length_),
+                    least_with(lower_corners_, upper_, length_));
   }
 
  private:
@@ -100,6 +101,7 @@ class split_search {
   const curve& upper_;
   curve backwards_;
   curve lower_;
+  std::size_t length_ = 1;  ///< The next to be appended.
   buffer<corner> lower_corners_;
   buffer<corner> upper_corners_;
 };
