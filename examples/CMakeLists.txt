@@ -34,7 +34,7 @@ endfunction()
 
 # The programs that the manual shows. They use the library alone.
 foreach(page quick_start hardware wht formulas kmeans pim files pebbling adjoints hashing nn batching
-             sampling dram presets kernels)
+             sampling dram presets kernels search)
   add_executable(manual_${page} manual/${page}.cpp)
   target_link_libraries(manual_${page} PRIVATE memwall::compiled)
   target_compile_options(manual_${page} PRIVATE -O0)  # Quicker, and it tests such builds.
@@ -60,12 +60,13 @@ add_program(composition composition.cpp composition/deep_network.cpp composition
   composition/own_policies.cpp composition/vector_index.cpp)
 add_program(pim pim.cpp pim_parts/experiments.cpp pim_parts/workload.cpp common/scatter_plot.cpp)
 add_program(xmc xmc.cpp xmc_parts/commands.cpp xmc_parts/options.cpp)
+add_program(ann ann.cpp ann_parts/build.cpp ann_parts/query.cpp ann_parts/searches.cpp)
 add_program(dram dram.cpp)
 add_program(batching batching.cpp batching_parts/comparison.cpp batching_parts/report.cpp
   batching_parts/statistics.cpp batching_parts/training.cpp common/scatter_plot.cpp)
 add_program(tour tour.cpp
   tour_stops/batching.cpp tour_stops/kmeans.cpp tour_stops/nn.cpp
-  tour_stops/pebbling.cpp tour_stops/wht.cpp)
+  tour_stops/pebbling.cpp tour_stops/search.cpp tour_stops/wht.cpp)
 if(MEMWALL_JOIN_PROGRAMS)
   add_joined_programs()
 endif()

@@ -1,4 +1,5 @@
-// Runs each of the five families on real data, and prices what it moved on one machine.
+// Runs each of the five families, and a search, on real data, and prices what it moved on one
+// machine.
 
 #include <fmt/core.h>
 
@@ -98,6 +99,8 @@ void run_tour(const flags& given) {
               .title = "Pebbling a gradient",
               .data = "the challenge: 100 layers, 11 red pebbles, costs 1, 100 and 100"},
              tour::pebble_the_challenge());
+  report.add(many.heading("search", "Nearest-neighbour search"),
+             tour::search_images(many.set, few.set, execution));
   report.add(words.heading("nn", "A network with an LSH output layer"),
              tour::train_network(words.set, execution));
   report.add(many.heading("batching", "Entropy-sized batches"), tour::batch_images(many.set));
@@ -112,10 +115,12 @@ void run_tour(const flags& given) {
 int main(int argc, char** argv) {
   flags given;
   return examples::run_program("tour", argc, argv, [&](CLI::App& app) {
-    app.description("Runs each of memwall's five families, and models what it moved.");
+    app.description(
+        "Runs each of memwall's five families and a search, and models what they moved.");
     app.add_option("--data", given.data,
                    "The folder that holds datasets/fashion-mnist and wordnet");
-    app.add_option("--threads", given.threads, "For k-means and training; 0 uses every core")
+    app.add_option("--threads", given.threads,
+                   "For k-means, search and training; 0 uses every core")
         ->transform(examples::whole_number());
     given.machine.add_to(app);
     app.add_option("--svg", given.svg, "Draw where each family's modelled time goes")

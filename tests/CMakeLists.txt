@@ -74,18 +74,19 @@ if(TARGET tour)
     target_sources(examples_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/${part}.cpp)
   endforeach()
   add_dependencies(tests tour batching checkpoint dram kmeans network_gradient pebble pim wave_adjoint wht
-                   wordnet_sets xmc probe kernels composition)
+                   wordnet_sets xmc ann probe kernels composition)
   foreach(case pebbling_game pebbling_checkpoint pebbling_network pebbling_wave
                wht_paper wht_tuning kmeans_fits kmeans_columns kmeans_refusals
                kmeans_on_real_data pim_fit pim_experiments tour_on_real_data tour_on_generated_data
-               wordnet_sets xmc_commands xmc_refusals batching_comparison batching_dram probe kernels)
+               wordnet_sets xmc_commands xmc_refusals batching_comparison batching_dram probe kernels
+               ann_searches ann_refusals ann_on_real_data)
     add_test(NAME ${case} COMMAND ${CMAKE_COMMAND} -DPROGRAMS=${PROJECT_BINARY_DIR}/examples -DCASE=${case}
              "-DFLAGS=${CMAKE_CXX_FLAGS}" -DCOMPILER=${CMAKE_CXX_COMPILER}
              -P ${CMAKE_CURRENT_SOURCE_DIR}/examples/programs_test.cmake)
     set_tests_properties(${case} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")
   endforeach()
   set_tests_properties(kmeans_fits kmeans_columns kmeans_refusals xmc_commands xmc_refusals
-                       batching_dram PROPERTIES LABELS reader)
+                       ann_searches ann_refusals batching_dram PROPERTIES LABELS reader)
   add_test(NAME composition COMMAND ${PROJECT_BINARY_DIR}/examples/composition)
 
   file(GLOB manual_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/manual/*.cpp)

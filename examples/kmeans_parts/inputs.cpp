@@ -3,64 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <filesystem>
 #include <limits>
-#include <map>
 #include <memwall/io.hpp>
-#include <sstream>
 #include <stdexcept>
-#include <string_view>
 #include <variant>
 
-#include "datasets/input_file.hpp"
+#include "common/table_input.hpp"
 #include "kmeans_parts/outputs.hpp"
 
 namespace kmeans_parts {
 namespace {
 
 namespace io = memwall::io;
-
-/// The reader's advice, as in "; set skip_lines=2 to go on", is given as flags here, or is left out
-/// for a file that the flags do not apply to.
-std::string with_flags(const std::string& message, bool do_flags_apply) {
-  constexpr std::string_view opening = "; set ";
-  const std::size_t at = message.rfind(opening);
-  if (at == std::string::npos || message.find('"', at) != std::string::npos) {
-    return message;
-  }
-  const std::map<std::string, std::string> switches{{"header=true", "header"},
-                                                    {"header=false", "no-header"},
-                                                    {"as_is=true", "as-is"},
-                                                    {"names=none", "by-place"}};
-  std::string advice = "; add";
-  std::istringstream words{message.substr(at + opening.size())};
-  for (std::string word; words >> word;) {
-    advice += word.find('=') == std::string::npos ? " " : " --";
-    word = switches.contains(word) ? switches.at(word) : word;
-    std::ranges::replace(word, '_', '-');
-    std::ranges::replace(word, '=', ' ');
-    advice += word;
-  }
-  return message.substr(0, at) + (do_flags_apply ? advice : "; edit the file");
-}
-
-/// Returns `use(reader)`.
-auto with_reader(const std::string& path, const io::table_options& options, bool do_flags_apply,
-                 const auto& use) {
-  try {
-    datasets::input_file file{path};
-    io::table_reader reader{file, options, path};
-    return use(reader);
-  } catch (const memwall::file_error& error) {
-    throw std::runtime_error{with_flags(error.what(), do_flags_apply)};
-  }
-}
-
-io::table read_file(const std::string& path, const io::table_options& options,
-                    bool do_flags_apply) {
-  return with_reader(path, options, do_flags_apply, [](auto& reader) { return reader.read(); });
-}
+using examples::narrowed;
+using examples::read_table_file;
+using examples::with_reader;
 
 /// Returns the outline of those that there were, up to `most`.
 io::table skip_rows(io::table_reader& reader, std::size_t most) {
@@ -75,26 +33,6 @@ io::table skip_rows(io::table_reader& reader, std::size_t most) {
 
 bool is_pipe(const std::string& path) {
   return std::filesystem::exists(path) && !std::filesystem::is_regular_file(path);
-}
-
-template <class Narrow>
-bool narrow_to(io::table& points) {
-  const auto fits = [](double value) {
-    return value >= std::numeric_limits<Narrow>::lowest() &&
-           value <= std::numeric_limits<Narrow>::max() && static_cast<Narrow>(value) == value;
-  };
-  const auto* const wide = std::get_if<std::vector<double>>(&points.values);
-  if (wide == nullptr || !std::ranges::all_of(*wide, fits)) {
-    return false;
-  }
-  points.values = std::vector<Narrow>(wide->begin(), wide->end());
-  return true;
-}
-
-io::table narrowed(io::table points) {
-  static_cast<void>(narrow_to<std::uint8_t>(points) || narrow_to<std::int16_t>(points) ||
-                    narrow_to<float>(points));
-  return points;
 }
 
 io::table_options without_weights(const flags& given) {
@@ -135,12 +73,8 @@ io::table_options for_weights(const flags& given, const io::table& points) {
 
 }  // namespace
 
-std::vector<std::string> format_names() {
-  return {"text", "npy", "idx", "fvecs", "bvecs", "ivecs"};
-}
-
 io::table read_points(const flags& given) {
-  return narrowed(read_file(given.file, without_weights(given), true));
+  return narrowed(read_table_file(given.file, without_weights(given), true));
 }
 
 io::table read_rows(const flags& given, std::size_t first, std::size_t count) {
@@ -164,8 +98,8 @@ std::vector<double> read_weights(const flags& given, const io::table& points) {
     return {};
   }
   const io::table weights = given.weights_file.empty()
-                                ? read_file(given.file, for_weights(given, points), true)
-                                : read_file(given.weights_file, {.as_is = true}, false);
+                                ? read_table_file(given.file, for_weights(given, points), true)
+                                : read_table_file(given.weights_file, {.as_is = true}, false);
   if (weights.rows != points.rows || weights.cols != 1) {
     throw std::runtime_error{fmt::format("the weights are {} x {}; they must be {} x 1",
                                          weights.rows, weights.cols, points.rows)};
@@ -177,7 +111,7 @@ std::optional<io::table> read_start(const flags& given, const io::table& points)
   if (given.init_file.empty()) {
     return std::nullopt;
   }
-  io::table start = read_file(given.init_file, {.as_is = true}, false);
+  io::table start = read_table_file(given.init_file, {.as_is = true}, false);
   // Both are spelt as --centroids writes them, so that its apostrophes match.
   std::vector<std::string> wanted = points.names;
   std::ranges::transform(wanted, wanted.begin(), as_inert_text);

@@ -10,9 +10,6 @@
 
 namespace kmeans_parts {
 
-/// In the order of `table_format`.
-std::vector<std::string> format_names();
-
 /// In the narrowest type that holds them exactly, which makes the fit faster and no different.
 memwall::io::table read_points(const flags& given);
 

@@ -3,19 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <new>
 #include <numeric>
-#include <stdexcept>
 #include <string>
 
-#include "kmeans_parts/inputs.hpp"
+#include "common/table_report.hpp"
 #include "kmeans_parts/outputs.hpp"
 
 namespace kmeans_parts {
 namespace {
 
 namespace kmeans = memwall::kmeans;
+using examples::dump;
+using examples::first_few;
 
 const char* name_of(kmeans::stop_reason reason) {
   switch (reason) {
@@ -31,42 +30,6 @@ const char* name_of(kmeans::stop_reason reason) {
       break;
   }
   return "cancelled";
-}
-
-/// Users' text need not be valid UTF-8.
-std::string dump(const json& value) {
-  return value.dump(-1, ' ', false, json::error_handler_t::replace);
-}
-
-std::string first_few(const json& list) {
-  constexpr std::size_t most = 20;
-  std::string text;
-  for (std::size_t at = 0; at < std::min(list.size(), most); ++at) {
-    text += (at == 0 ? "" : ", ") + dump(list[at]);
-  }
-  return list.size() > most ? fmt::format("{} and {} more", text, list.size() - most) : text;
-}
-
-/// As the flags spell it, or null.
-json spelt(char mark) {
-  const std::map<char, json> names{{'\0', nullptr}, {',', "comma"}, {';', "semicolon"},
-                                   {'\t', "tab"},   {' ', "space"}, {'.', "point"}};
-  return names.contains(mark) ? names.at(mark) : json(std::string{mark});
-}
-
-std::string how_it_was_read(const json& report) {
-  std::string text = report["format"];
-  if (report["format"] == "text") {
-    for (const char* key : {"separator", "decimal"}) {
-      text +=
-          report[key].is_null() ? "" : fmt::format(", {} {}", key, report[key].get<std::string>());
-    }
-    text +=
-        report["header_row"] == 0 ? ", no header" : ", header in row " + dump(report["header_row"]);
-    text += ", points from row " + dump(report["first_row"]);
-  }
-  return fmt::format("{}, {} of {} columns", text, dump(report["dimensions"]),
-                     dump(report["file_columns"]));
 }
 
 void print_summary(const json& report) {
@@ -85,16 +48,7 @@ void print_summary(const json& report) {
   }
   fmt::print("seconds     {:.3f}\n",
              report.value("fit_seconds", report.value("predict_seconds", 0.0)));
-  fmt::print("read as     {}\n", how_it_was_read(report));
-}
-
-/// Drops the library function's name, and says how it counts, which is not as the reader does.
-std::string in_users_terms(std::string message) {
-  if (message.starts_with("kmeans::")) {
-    message.erase(0, message.find(' ') + 1);
-  }
-  const bool has_row = message.find("row ") != std::string::npos;
-  return has_row ? message + " (counting from 0, among the rows and columns read)" : message;
+  fmt::print("read as     {}\n", examples::how_it_was_read(report));
 }
 
 }  // namespace
@@ -104,17 +58,11 @@ double seconds_since(std::chrono::steady_clock::time_point start) {
 }
 
 json describe(const memwall::io::table& points, const std::vector<std::size_t>& sizes) {
-  return {{"points", std::reduce(sizes.begin(), sizes.end())},
-          {"dimensions", points.cols},
-          {"columns", points.names},
-          {"format", format_names().at(static_cast<std::size_t>(points.layout.format))},
-          {"separator", spelt(points.layout.width > 1 ? points.layout.separator : '\0')},
-          {"decimal", spelt(points.layout.decimal)},
-          {"header_row", points.layout.header_line},
-          {"first_row", points.layout.first_line},
-          {"file_columns", points.layout.width},
-          {"clusters", sizes.size()},
-          {"sizes", sizes}};
+  json report{{"points", std::reduce(sizes.begin(), sizes.end())}};
+  report.update(examples::describe_table(points));
+  report["clusters"] = sizes.size();
+  report["sizes"] = sizes;
+  return report;
 }
 
 json describe(const memwall::io::table& points, const kmeans::result& fitted, double seconds) {
@@ -127,14 +75,7 @@ json describe(const memwall::io::table& points, const kmeans::result& fitted, do
 }
 
 void print_report(const flags& given, const std::function<json()>& work) {
-  json report;
-  try {
-    report = work();
-  } catch (const std::bad_alloc&) {
-    throw std::runtime_error{"there is not enough memory for " + given.file};
-  } catch (const memwall::invalid_argument& error) {
-    throw std::runtime_error{in_users_terms(error.what())};
-  }
+  const json report = examples::with_plain_errors(given.file, work);
   if (given.json) {
     fmt::print("{}\n", dump(report));
   } else if (!uses_standard_output(given)) {

@@ -50,7 +50,8 @@ class report {
     object_["modelled_machine"] = levels;
     if (!as_json_) {
       fmt::print(
-          "Speeds are measured on this computer, with {} thread(s) for k-means and training.\n",
+          "Speeds are measured on this computer, with {} thread(s) for k-means, search and "
+          "training.\n",
           threads);
       fmt::print("Bytes and joules are modelled, on this machine: {}.\n", fmt::join(levels, ", "));
     }

@@ -1,19 +1,21 @@
 #pragma once
 
-// The tour's five stops. Each runs one family and says what it found, how long that took, and what
+// The tour's stops. Each runs one family and says what it found, how long that took, and what
 // it moved.
 
-#include <chrono>
 #include <memwall/core/execution.hpp>
 #include <memwall/hardware/traffic.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "common/stopwatch.hpp"
 #include "datasets/images.hpp"
 #include "datasets/labelled_set.hpp"
 
 namespace tour {
+
+using examples::stopwatch;
 
 struct finding {
   std::string result;                                   ///< For people.
@@ -27,17 +29,9 @@ struct finding {
 finding transform_images(const datasets::images& images);
 finding cluster_images(const datasets::images& images, memwall::threads execution);
 finding pebble_the_challenge();
+finding search_images(const datasets::images& stored, const datasets::images& asked,
+                      memwall::threads execution);
 finding train_network(const datasets::labelled_set& set, memwall::threads execution);
 finding batch_images(const datasets::images& images);
-
-class stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 }  // namespace tour

@@ -1,12 +1,5 @@
 # The cases of the kmeans program. programs_test.cmake includes this, and defines what it calls.
 
-function(expect_file name content)
-  file(READ ${scratch}/${name} found)
-  if(NOT found STREQUAL content)
-    message(FATAL_ERROR "${name} holds:\n${found}\nand not:\n${content}")
-  endif()
-endfunction()
-
 # The program must ask about `text`, and each answer that it offers, typed as it stands, must give
 # the mean that is expected.
 function(expect_readings text if_so if_not)
