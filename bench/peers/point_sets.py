@@ -1,4 +1,4 @@
-"""The points on which k-means is timed. Embeddings are computed once, and kept in `cache`."""
+"""The points on which k-means and search are timed. Embeddings are kept in `cache`."""
 
 import gzip
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
+from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 FASHION = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
@@ -35,6 +36,23 @@ def blobs(count: int, dimensions: int, clusters: int) -> NDArray[np.float32]:
         np.float32
     )
     return points
+
+
+def curved_sheet(count: int) -> NDArray[np.float32]:
+    """128 dimensions: a random network's image of 16 normal ones, and a little noise."""
+    random = np.random.default_rng(0)
+    points = random.standard_normal((count, 16), np.float32)
+    for _ in range(2):
+        weights = random.standard_normal((points.shape[1], 128), np.float32)
+        points = np.maximum(points @ weights / np.float32(np.sqrt(len(weights))), 0)
+    points += random.standard_normal(points.shape, np.float32) / 32
+    return points
+
+
+def token_embeddings() -> NDArray[np.float32]:
+    """GPT-2's, for its 50,257 tokens."""
+    weights = load_file(hf_hub_download("openai-community/gpt2", "model.safetensors"))
+    return np.asarray(weights["wte.weight"], np.float32)
 
 
 def definitions(count: int) -> list[str]:
@@ -71,9 +89,9 @@ def embed(texts: list[str]) -> NDArray[np.float32]:
     return vectors
 
 
-def embeddings(cache: Path) -> NDArray[np.float32]:
-    saved = cache / "wordnet_embeddings.npy"
+def embeddings(cache: Path, count: int = 50_000) -> NDArray[np.float32]:
+    saved = cache / f"wordnet_embeddings_{count}.npy"
     if not saved.exists():
-        np.save(saved, embed(definitions(50_000)))
+        np.save(saved, embed(definitions(count)))
     points: NDArray[np.float32] = np.load(saved)
     return points

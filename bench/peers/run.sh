@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Installs the peers from PyPI, and times one family beside them.
-# Usage: run.sh wht|kmeans|pebbling|nn [ARGUMENTS OF THAT FAMILY'S SCRIPT]
+# Usage: run.sh wht|kmeans|pebbling|search|nn [ARGUMENTS OF THAT FAMILY'S SCRIPT]
 set -euo pipefail
 source "$(dirname "$0")/../../.ci/build.sh"
 source "$(dirname "$0")/python.sh"
 
 family=${1:-}
-if ! [[ $family =~ ^(wht|kmeans|pebbling|nn)$ ]]; then
-  echo "Usage: $0 wht|kmeans|pebbling|nn [--help]" >&2
+if ! [[ $family =~ ^(wht|kmeans|pebbling|search|nn)$ ]]; then
+  echo "Usage: $0 wht|kmeans|pebbling|search|nn [--help]" >&2
   exit 2
 fi
 install_packages g++ cmake make "${benchmark_packages[@]}" "${data_packages[@]}"
@@ -20,6 +20,10 @@ if [ "$family" = nn ]; then
   exec "$python_dir/bin/python" -B "$root/bench/peers/nn.py" "$build_dir/examples" "${@:2}"
 fi
 install_python_packages -r "$root/bench/peers/requirements.txt"
+if [ "$family" = search ]; then # Apart, because hnswlib is compiled, for this very CPU.
+  install_packages python3-dev
+  install_python_packages -r "$root/bench/peers/search_requirements.txt"
+fi
 configure -DMEMWALL_BENCHMARKS=ON
 build "${family}_exports"
 # The OpenBLAS inside faiss takes recent CPUs for ones without AVX, unless it is told.

@@ -97,14 +97,18 @@ struct queries {
   hashing::retrieval how{};
 };
 
+std::shared_ptr<const std::vector<float>> uniform_values(std::size_t count) {
+  memwall::random_engine engine{1};
+  auto values = std::make_shared<std::vector<float>>(count);
+  for (float& value : *values) {
+    value = static_cast<float>(uniform_real(engine) - 0.5);
+  }
+  return values;
+}
+
 void add_queries(const std::string& name, const queries& asked) {
   add("hashing/" + name, [=] {
-    memwall::random_engine engine{1};
-    const auto values =
-        std::make_shared<std::vector<float>>((asked.vectors + asked.count) * asked.cols);
-    for (float& value : *values) {
-      value = static_cast<float>(uniform_real(engine) - 0.5);
-    }
+    const auto values = uniform_values((asked.vectors + asked.count) * asked.cols);
     const memwall::matrix_view<const float> all{*values, asked.cols};
     const bool scans = !asked.hasher.has_value();
     const hashing::inner_product_index index{all.row_range(asked.count, asked.vectors),
@@ -117,6 +121,28 @@ void add_queries(const std::string& name, const queries& asked) {
       }
     });
   });  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it cannot follow std::any
+}
+
+/// Each vector lies near one of 64 centres, so that a search looks into only some of the buckets.
+void add_searches(const std::string& name, const queries& asked,
+                  const hashing::vector_index_options& settings) {
+  add("hashing/index_" + name, [=] {
+    const std::size_t centres = 64 * asked.cols;
+    const std::size_t count = (asked.vectors + asked.count) * asked.cols;
+    const auto drawn = uniform_values(count + centres);
+    const auto values = std::make_shared<std::vector<float>>(count);
+    for (std::size_t at = 0; at < count; ++at) {
+      (*values)[at] = (*drawn)[at] + (0.6F * (*drawn)[count + (at % centres)]);
+    }
+    const memwall::matrix_view<const float> all{*values, asked.cols};
+    const auto index = std::make_shared<const hashing::vector_index>(
+        all.row_range(asked.count, asked.vectors), settings);
+    return with_ledger([index, values, all, asked](auto&... book) {
+      for (std::size_t first = 0; first < asked.count; first += asked.in_a_call) {
+        static_cast<void>(index->search(all.row_range(first, asked.in_a_call), 10, {}, book...));
+      }
+    });
+  });
 }
 
 const bool are_added = [] {
@@ -164,6 +190,15 @@ const bool are_added = [] {
   add_training("56x5000_batch_96", shaped(56, 5000), 384, {.batch_size = 96});
   add_training("160x3000_sgd", shaped(160, 3000), 192, {.batch_size = 48, .optimiser = nn::sgd{}});
   add_prediction("28x4000", shaped(28, 4000), 240, false);
+  add_searches("sign_bits_128", {.vectors = 8000, .cols = 128, .count = 200},
+               {.code = hashing::code::sign_bits});
+  add_searches("sign_bits_one_at_a_time",
+               {.vectors = 5000, .cols = 256, .count = 100, .in_a_call = 1},
+               {.metric = hashing::metric::cosine, .code = hashing::code::sign_bits});
+  add_searches("int8_64", {.vectors = 12'000, .cols = 64, .count = 200},
+               {.code = hashing::code::int8});
+  add_searches("no_vectors_128", {.vectors = 10'000, .cols = 128, .count = 200},
+               {.metric = hashing::metric::inner_product, .keeps_vectors = false});
   return true;
 }();
 
