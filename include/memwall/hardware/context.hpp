@@ -41,7 +41,11 @@ class context {
       use_observer(detail::observer_in(optional...));
     }
     if constexpr ((is_context<Optional>::value || ...)) {
-      steering_ = detail::pick<is_context>(caller, optional...).steering_;
+      const context& outer = detail::pick<is_context>(caller, optional...);
+      steering_ = outer.steering_;
+      if (ledger_ == &outer && !outer.has_ledger()) {
+        record_ = nullptr;
+      }
     }
     if constexpr ((is_machine<Optional>::value || ...)) {
       use_machine(detail::pick<is_machine>(caller, optional...));

@@ -10,6 +10,13 @@
 
 namespace memwall::hashing::detail {
 
+/// A search's scratch, in a chain of those that no call is using.
+struct spare_scratch {
+  std::unique_ptr<spare_scratch> next;
+
+  virtual ~spare_scratch() = default;
+};
+
 /// All that a `vector_index` holds.
 struct index_contents {
   mutable memwall::detail::mutex lock;
@@ -36,6 +43,7 @@ struct index_contents {
   // Each of these is made when it is first needed, under the lock.
   mutable std::map<std::size_t, plans_by_recall> plans;  ///< By `top`.
   mutable std::unordered_map<std::uint64_t, row_place> places;
+  mutable std::unique_ptr<spare_scratch> spares;  ///< They suit the lists as they are.
 
   [[nodiscard]] std::uint64_t id_at(row_place place) const {
     return lists[place.list].id(format, place.row);

@@ -9,23 +9,38 @@ namespace memwall::hashing {
 struct inner_product_index::contents {
   std::shared_ptr<detail::index_contents> vectors;
   detail::row_index<> tables;
-  std::vector<const char*> starts{};          ///< Of each vector, by its id.
+  std::vector<const void*> starts{};          ///< Of each vector, by its id.
   std::vector<std::uint32_t> ids_in_order{};  ///< As the vectors lie, so that a scan streams them.
+  detail::padded_matrix<float> last_rows{};
 
-  /// The vectors, for the searcher of floats. Those that follow a row serve as its padding, since
-  /// they are finite and meet a query's zeros.
+  /// The floats that follow a vector serve as its padding, since they are finite and meet a query's
+  /// zeros. The last few vectors have none, and are copied.
+  void find_starts() {
+    const detail::index_contents& index = *vectors;
+    starts.resize(index.size);
+    index.for_each_place([&](detail::row_place place) {
+      ids_in_order.push_back(static_cast<std::uint32_t>(index.id_at(place)));
+      starts[ids_in_order.back()] =
+          index.lists[place.list].read(index.format, detail::vectors_section, place.row);
+    });
+    const std::size_t cols = index.space.cols;
+    const std::size_t unpadded = std::min(index.size, (index.space.width() - 1) / cols);
+    last_rows.reshape(index.space.type == detail::element::float32 ? unpadded : 0, cols);
+    for (std::size_t row = 0; row < last_rows.rows(); ++row) {
+      const void*& start = starts[ids_in_order[index.size - 1 - row]];
+      start = std::memcpy(last_rows[row], start, cols * sizeof(float));
+    }
+  }
+
   [[nodiscard]] detail::vector_rows rows(detail::simd::isa set) const {
     const detail::vector_space& space = vectors->space;
-    const char* const end = starts[ids_in_order.back()] + (space.cols * size_of(space.type));
-    return {starts.size(), space.cols, [this, &space, set, end](std::size_t row, float* spare) {
-              const float* const values =
-                  as_floats(set, space.type, starts[row], space.cols, spare);
-              if (values != spare && starts[row] + (space.width() * sizeof(float)) > end) {
-                return static_cast<const float*>(
-                    std::memcpy(spare, values, space.cols * sizeof(float)));
-              }
-              return values;
-            }};
+    detail::vector_rows lent{starts.size(), space.cols, [this, set](std::size_t row, float* spare) {
+                               return as_floats(set, vectors->space.type,
+                                                static_cast<const char*>(starts[row]),
+                                                vectors->space.cols, spare);
+                             }};
+    lent.borrowed_starts = space.type == detail::element::float32 ? starts.data() : nullptr;
+    return lent;
   }
 };
 
@@ -38,14 +53,9 @@ void inner_product_index::build(matrix_view<const float> vectors, const index_op
       {.metric = metric::inner_product, .partition = settings.hasher, .seed = settings.seed},
       settings, run);
   tables.restore();
-  contents made{std::move(built), std::move(tables), std::vector<const char*>(size_)};
-  const detail::index_contents& index = *made.vectors;
-  index.for_each_place([&](detail::row_place place) {
-    made.ids_in_order.push_back(static_cast<std::uint32_t>(index.id_at(place)));
-    made.starts[made.ids_in_order.back()] =
-        index.lists[place.list].read(index.format, detail::vectors_section, place.row);
-  });
-  contents_ = std::make_shared<const contents>(std::move(made));
+  auto made = std::make_shared<contents>(contents{std::move(built), std::move(tables)});
+  made->find_starts();
+  contents_ = std::move(made);
 }
 
 MEMWALL_LAZY_DECL

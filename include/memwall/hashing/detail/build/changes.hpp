@@ -38,6 +38,7 @@ class index_change {
                       index_->changes_since_built + count > index_->size_when_built / 2)) {
       return rebuilt();
     }
+    index_->spares.reset();
     change_in_place();
     settle_strays(*index_, *run_);
     leave_shared_memory();

@@ -6,6 +6,7 @@
 #include <memwall/core/half.hpp>
 #include <memwall/simd/dot_product.hpp>
 #include <memwall/simd/lane_operations.hpp>
+#include <span>
 
 namespace memwall::hashing::detail {
 
@@ -30,6 +31,12 @@ struct sign_query {
   float step;
   float offset;
   float weight;
+};
+
+/// A bit for each row of the block that starts at row `first`.
+struct block_mask {
+  std::uint32_t first;
+  std::uint32_t bits;
 };
 
 /// Of a residual r, its codes, and some anchor a.

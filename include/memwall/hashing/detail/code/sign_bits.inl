@@ -93,16 +93,18 @@ template <std::size_t Bytes = vector_bytes>
   }
 }
 
-/// Sets the `bounds` of `count` vectors, and lists in `passed` those above `floor`. Returns their
-/// number. Both arrays need room for whole blocks, and 16 more. It ends by fetching from `next`.
+/// Sets the `bounds` of `count` vectors, with room for whole blocks. Lists in `passed` the blocks
+/// that have any above `floor`, and returns their number. It ends by fetching from `next`.
+///
+/// A mispredicted branch on a block's bounds would stop the next block from overlapping them.
 inline std::size_t scan_signs(target /*tag*/, const char* blocks, const char* next,
                               std::size_t count, std::size_t width,
                               hashing::detail::sign_query query, float floor, float* bounds,
-                              std::uint32_t* passed) {
+                              hashing::detail::block_mask* passed) {
   using hashing::detail::block_bytes, hashing::detail::block_rows;
   const std::size_t lead = divide_up(3000, block_bytes(width));  // In blocks.
   const std::size_t size = 4 * width;
-  std::uint32_t* end = passed;
+  hashing::detail::block_mask* end = passed;
   for (std::uint32_t first = 0; first < count; first += block_rows) {
     const auto* const signs = reinterpret_cast<const std::uint8_t*>(blocks);
     const char* const ahead = first + (lead * block_rows) < count
@@ -118,10 +120,12 @@ inline std::size_t scan_signs(target /*tag*/, const char* blocks, const char* ne
       }
       add_entries<4>(signs + at, query.tables + at, low, high);
     }
-    for (std::size_t line = at; line < block_bytes(width); line += 64) {
-      __builtin_prefetch(ahead + line);
+#pragma GCC unroll 4
+    for (std::size_t line = 0; line < block_bytes(0); line += 64) {
+      __builtin_prefetch(ahead + size + line);
     }
     for (; at < size; at += vector_bytes) {
+      __builtin_prefetch(ahead + at);
       add_entries<1>(signs + at, query.tables + at, low, high);
     }
     std::array<std::uint16_t, block_rows> sums;
@@ -138,11 +142,22 @@ inline std::size_t scan_signs(target /*tag*/, const char* blocks, const char* ne
       store(bounds + first + row, bound);
       above |= mask_of(bound > floor) << row;
     }
-    if (above != 0) {
-      above &= count - first < block_rows ? (1U << (count - first)) - 1 : ~0U;
-      end = append_set_bits<block_rows>(above, first, end);
-    }
+    *end = {first, above};
+    end += above != 0 ? 1 : 0;
     blocks += block_bytes(width);
   }
   return static_cast<std::size_t>(end - passed);
+}
+
+/// Lists the rows of `masks` that are below `count`, and returns their number. `rows` needs room
+/// for whole blocks, and 16 more.
+inline std::size_t list_rows(target /*tag*/, std::span<const hashing::detail::block_mask> masks,
+                             std::size_t count, std::uint32_t* rows) {
+  using hashing::detail::block_rows;
+  std::uint32_t* end = rows;
+  for (const auto [first, bits] : masks) {
+    const std::uint32_t used = count - first < block_rows ? (1U << (count - first)) - 1 : ~0U;
+    end = append_set_bits<block_rows>(bits & used, first, end);
+  }
+  return static_cast<std::size_t>(end - rows);
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <memwall/core/detail/buffer.hpp>
+#include <memwall/core/detail/system/huge_pages.hpp>
 #include <vector>
 
 namespace memwall::hashing::detail {
@@ -14,11 +15,13 @@ class storage {
   /// Each such part of a file has a checksum of its own.
   static constexpr std::size_t part_bytes = std::size_t{1} << 14;
 
-  /// Not yet written.
+  /// Not yet written. On small pages, most rows that a search reads would also miss the TLB.
   explicit storage(std::size_t size)
       : owned_{memwall::detail::buffer<char>::uninitialised(size)},
         data_{owned_.data()},
-        size_{size} {}
+        size_{size} {
+    memwall::detail::advise_huge_pages(owned_.data(), size);
+  }
 
   /// `check_part` keeps the file mapped, and throws if that part of it is damaged.
   storage(const char* data, std::size_t size, std::function<void(std::size_t)> check_part,

@@ -159,6 +159,30 @@ inline double exact_squared_distance(target tag, const float* a, const float* b,
   return exact_sum<true>(tag, a, b, size);
 }
 
+/// a.b and b.b, in one pass.
+inline std::array<double, 2> exact_product_and_square(target /*tag*/, const float* a,
+                                                      const float* b, std::size_t size) {
+  std::array<vec<double>, 4> products{};
+  std::array<vec<double>, 4> squares{};
+  std::size_t at = 0;
+  for (; at + (4 * lanes<double>) <= size; at += 4 * lanes<double>) {
+#pragma GCC unroll 4
+    for (std::size_t part = 0; part < 4; ++part) {
+      const vec<double> right = load_as_doubles(b + at + (part * lanes<double>));
+      products[part] =
+          multiply_add(load_as_doubles(a + at + (part * lanes<double>)), right, products[part]);
+      squares[part] = multiply_add(right, right, squares[part]);
+    }
+  }
+  std::array sums{sum_of_lanes((products[0] + products[1]) + (products[2] + products[3])),
+                  sum_of_lanes((squares[0] + squares[1]) + (squares[2] + squares[3]))};
+  for (; at < size; ++at) {
+    sums[0] += double{a[at]} * b[at];
+    sums[1] += double{b[at]} * b[at];
+  }
+  return sums;
+}
+
 inline void add_to_doubles(target /*tag*/, const float* from, double* sums, std::size_t width) {
   for (std::size_t at = 0; at < width; at += lanes<double>) {
     store(sums + at, load(sums + at) + load_as_doubles(from + at));

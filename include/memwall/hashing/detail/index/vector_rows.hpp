@@ -51,6 +51,7 @@ struct vector_rows {
 
   lender borrow{};
   std::size_t borrowed_rows = 0;
+  const void* const* borrowed_starts = nullptr;  ///< What `borrow` gives, if it needs no spare.
 
   vector_rows(std::size_t rows, std::size_t cols, std::invocable<std::size_t, float*> auto lend)
       : is_bfloat16{false}, floats{0, cols}, borrow{std::move(lend)}, borrowed_rows{rows} {}
@@ -94,7 +95,8 @@ struct vector_rows {
                                auto& done) const {
     for (std::size_t at = first; done.is_tracing && at < first + count; ++at) {
       done.touch(some.starts[at], stride() * sizeof(float),
-                 is_plain() || some.starts[at] != some.widened[at] ? use::stored_read : use::read);
+                 some.widened.rows() == 0 || some.starts[at] != some.widened[at] ? use::stored_read
+                                                                                 : use::read);
     }
   }
 
@@ -123,13 +125,21 @@ struct vector_rows {
     into.starts.resize(ids.size());
     done.touch(&into, ids.size() * (sizeof(float*) + sizeof(ids[0])), use::write);
     done.count_sums(is_bfloat16 ? 4 * ids.size() * stride() : 0);
-    into.widened.reshape(is_plain() ? 0 : ids.size(), cols());
+    const bool is_in_place = is_plain() || borrowed_starts != nullptr;
+    into.widened.reshape(is_in_place ? 0 : ids.size(), cols());
+    if (is_in_place) {
+      std::ranges::transform(ids, into.starts.begin(), [&](std::uint32_t id) {
+        return borrowed_starts != nullptr ? static_cast<const float*>(borrowed_starts[id])
+                                          : floats[id];
+      });
+      return;
+    }
     for (std::size_t at = 0; at < ids.size(); ++at) {
       if (is_bfloat16) {
         prefetch(ids[std::min(at + (2 * rows_ahead), ids.size() - 1)]);
       }
-      into.starts[at] = is_plain() ? floats[ids[at]] : read(ids[at], into.widened[at]);
-      if (into.starts[at] == into.widened[is_plain() ? 0 : at]) {
+      into.starts[at] = read(ids[at], into.widened[at]);
+      if (into.starts[at] == into.widened[at]) {
         touch(ids[at], done);
         done.touch(into.widened[at], stride() * sizeof(float), use::write);
       }

@@ -32,39 +32,47 @@ class calibration {
   /// For a `top` of at most that `depth`.
   ///
   /// The quantiles take a search to know its last floor from the start. It does not, and so looks
-  /// further and misses less. For the deepest `top`, a trial of one plan measures by how much.
+  /// further and misses less. For the deepest `top`, a trial of the best rules measures by how much.
   [[nodiscard]] plans_by_recall plans_for(std::size_t top) {
     constexpr double tried_misses = 0.1;
-    const plans_by_recall plans = cheapest_plans(top, 1);
-    const search_plan tried = plan_for(plans, tried_misses);
-    if (top != depth_ || samples_.size() < 300 || tried.rule == probe_rule::every_list) {
+    if (samples_.size() < least_sample) {
+      return {};
+    }
+    const std::vector<float> deviations = needed_deviations(top);
+    std::map<probe_rule, plans_by_recall> offers;
+    for (const probe_rule rule : calibrated_rules) {
+      if (rule != probe_rule::gap || index_->space.metric != metric::inner_product) {
+        offers[rule] = plans_by(rule, top, 1, deviations);
+      }
+    }
+    const plans_by_recall plans = cheapest_plans(top, offers);
+    if (top != depth_ || samples_.size() < 300) {
       return plans;
     }
-    // It keeps some of that in hand, for the luck of the sample.
-    const double missed = std::max(drawn_.misses_of(tried, top), 1e-9);
-    return cheapest_plans(top, std::clamp(0.85 * tried_misses / missed, 0.5, 1.3));
+    std::map<probe_rule, plans_by_recall> tried;
+    for (const double misses : {tried_misses, tried_misses / 10}) {
+      const probe_rule rule = plan_for(plans, misses).rule;
+      if (rule != probe_rule::every_list && !tried.contains(rule)) {
+        const double missed = drawn_.most_misses_of(plan_for(offers[rule], tried_misses), top);
+        const double leeway = std::clamp(tried_misses / std::max(missed, 1e-9), 0.5, 1.3);
+        tried[rule] = plans_by(rule, top, leeway, deviations);
+      }
+    }
+    return tried.empty() ? plans : cheapest_plans(top, tried);
   }
 
  private:
-  /// Each may miss `leeway` times its share, by the quantiles.
-  [[nodiscard]] plans_by_recall cheapest_plans(std::size_t top, double leeway) const {
+  [[nodiscard]] plans_by_recall cheapest_plans(
+      std::size_t top, const std::map<probe_rule, plans_by_recall>& offers) const {
     plans_by_recall plans{};
-    if (samples_.size() < least_sample) {
-      return plans;
-    }
     std::array<double, plans.size()> least_costs{};
     least_costs.fill(1e300);
-    const std::vector<float> deviations = needed_deviations(top);
-    for (const probe_rule rule : calibrated_rules) {
-      if (rule == probe_rule::gap && index_->space.metric == metric::inner_product) {
-        continue;
-      }
-      const plans_by_recall tried = plans_by(rule, top, leeway, deviations);
-      const auto costs = rows_scanned(tried, rule, top);
+    for (const auto& [rule, offered] : offers) {
+      const auto costs = rows_scanned(offered, rule, top);
       for (std::size_t at = 0; at < plans.size(); ++at) {
         if (costs[at] < least_costs[at]) {
           least_costs[at] = costs[at];
-          plans[at] = tried[at];
+          plans[at] = offered[at];
         }
       }
     }
@@ -112,6 +120,7 @@ class calibration {
     return all;
   }
 
+  /// Each may miss `leeway` times its share, by the quantiles.
   [[nodiscard]] plans_by_recall plans_by(probe_rule rule, std::size_t top, double leeway,
                                          const std::vector<float>& deviations) const {
     std::vector<scored> hardest;

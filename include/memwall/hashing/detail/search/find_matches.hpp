@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memwall/hashing/detail/build/row_source.hpp>
+#include <memwall/hashing/detail/search/borrowed_search.hpp>
 #include <memwall/hashing/detail/search/by_products.hpp>
 #include <memwall/hashing/detail/search/calibration.hpp>
 
@@ -127,14 +128,16 @@ matches find_matches(const index_contents& index, const any_matrix& queries,
     const std::vector<float> all = checked_copy(run, queries);
     exact_scan<>{index, asked, counted}.run({all, cols}, answer);
   } else {
-    per_worker<query_search<>> searches{index, counted};
+    const bool may_grow = goal.radius || asked.scan.top > 1000;
+    std::vector<std::optional<borrowed_search<>>> searches(run.concurrency());
     for_each_block_watched(run, "queries", queries.rows(), block, [&](context::block part) {
-      query_search<>& search = searches[part.worker];
-      worker& done = counted.workers[part.worker];
+      auto& slot = searches[part.worker];
+      auto& own = slot ? *slot : slot.emplace(index, counted, part.worker, may_grow);
+      query_search<>& search = own.search();
+      worker& done = own.done();
       done.sample(part.first / block / 4);
-      std::vector<float> spare(cols);
       for (std::size_t row = part.first; row < part.end(); ++row) {
-        const float* const vector = floats_of_row(done.set, queries, row, spare.data());
+        const float* const vector = floats_of_row(done.set, queries, row, own.spare());
         check_row(run, "queries", row, {vector, cols});
         done.touch(&queries, cols * size_of(queries.type), use::read, row);
         if (is_exact) {

@@ -15,13 +15,7 @@ template <class...>
 class int8_refiner {
  public:
   int8_refiner(const index_contents& index, worker& done)
-      : index_{&index}, format_{index.format}, done_{&done} {
-    constexpr std::size_t usual = 512;
-    terms_.reserve(usual / 16);
-    waiting_.reserve(usual);
-    bounds_of_waiting_.values.reserve(usual);
-    fetched_.reserve(usual / 8);
-  }
+      : index_{&index}, format_{index.format}, done_{&done} {}
 
   /// For a new query.
   void start() {
@@ -100,16 +94,12 @@ class int8_refiner {
     refine_fetched(best);
     touch_appended(waiting_, waiting_.size());
     touch_appended(bounds, bounds.size());
-    std::size_t kept = 0;
-    const float floor = best.floor();
-    for (std::size_t at = 0; at < bounds.size(); ++at) {
-      waiting_[kept] = waiting_[at];
-      bounds[kept] = bounds[at];
-      kept += bounds[at] > floor ? 1U : 0U;
+    const std::span<const std::uint32_t> kept = bounds_of_waiting_.keep_above(*done_, best.floor());
+    for (std::size_t at = 0; at < kept.size(); ++at) {
+      waiting_[at] = waiting_[kept[at]];
     }
-    waiting_.resize(kept);
-    bounds.resize(kept);
-    return kept > 0;
+    waiting_.resize(kept.size());
+    return !kept.empty();
   }
 
   /// All that are left, in batches that start at this size.

@@ -40,6 +40,7 @@ class list_scanner {
     if (rows_.size() < list.size + (2 * block_rows)) {
       rows_.resize(std::max<std::size_t>(2 * list.size, 512) + (2 * block_rows));
       bounds_.resize(rows_.size());
+      masks_.resize(rows_.size() / block_rows);
       done_->touch_all(rows_, use::write);
       done_->touch_all(bounds_, use::write);
     }
@@ -115,8 +116,10 @@ class list_scanner {
     done_->count_instructions(100);
     const float least = least_bound(own, floor);
     return dispatch(done_->set, [&](auto target) {
-      return scan_signs(target, blocks, next.starts[signs_section], list.size, format_.width, signs,
-                        least, bounds_.data(), rows_.data());
+      const std::size_t passed =
+          scan_signs(target, blocks, next.starts[signs_section], list.size, format_.width, signs,
+                     least, bounds_.data(), masks_.data());
+      return list_rows(target, {masks_.data(), passed}, list.size, rows_.data());
     });
   }
 
@@ -222,6 +225,7 @@ class list_scanner {
   std::size_t admitted_ = 0;
   std::vector<float> bounds_;  ///< Of the list that is being scanned, as are the rows.
   std::vector<std::uint32_t> rows_;
+  std::vector<block_mask> masks_;
 };
 
 }  // namespace memwall::hashing::detail

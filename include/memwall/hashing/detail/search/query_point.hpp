@@ -19,7 +19,13 @@ class query_point {
         width_{index.format.width},
         padded_{index.centres.step.size()},
         floats_(2 * (width_ + padded_)),
-        shorts_(width_ + 16) {}
+        shorts_(width_ + 16) {
+    for (std::uint32_t list = 0; list < index.centres.size(); ++list) {
+      if (index.centres.is_tight(list)) {
+        tight_lists_.push_back(list);
+      }
+    }
+  }
 
   [[nodiscard]] const float* point() const noexcept { return floats_.data(); }
   [[nodiscard]] float length() const noexcept { return length_; }
@@ -80,12 +86,13 @@ class query_point {
         return exact_squared_distance(target, vector_, other, space.cols);
       });
     }
-    const double product = precise_product(done_->set, vector_, other, space.cols);
-    if (is_product_ || product == 0) {
-      return product;
+    if (is_product_) {
+      return precise_product(done_->set, vector_, other, space.cols);
     }
-    return product / vector_length_ /
-           std::sqrt(precise_product(done_->set, other, other, space.cols));
+    const auto [product, square] = dispatch(done_->set, [&](auto target) {
+      return exact_product_and_square(target, vector_, other, space.cols);
+    });
+    return product == 0 ? 0 : product / vector_length_ / std::sqrt(square);
   }
 
   /// The score of a list's centre.
@@ -138,15 +145,13 @@ class query_point {
       int8_products(target, centres.rounded.data(), round_up(centres.size(), 4), shorts_.data(),
                     width_, own.product);
       score_centres(target, centres, own, short_step_);
-      for (std::size_t list = 0; list < centres.size(); ++list) {
-        if (centres.is_tight(list)) [[unlikely]] {
-          const float* const mean = centres.tight[list].data();
-          done_->touch(mean, width_ * sizeof(float));
-          own.score[list] = is_product_ ? dot_product(target, point(), mean, width_)
-                                        : -squared_distance(target, point(), mean, width_) / 2;
-          const float squares = (length_ * length_) + (centres.length[list] * centres.length[list]);
-          own.product[list] = own.score[list] + (is_product_ ? 0 : squares / 2);
-        }
+      for (const std::uint32_t list : tight_lists_) {
+        const float* const mean = centres.tight[list].data();
+        done_->touch(mean, width_ * sizeof(float));
+        own.score[list] = is_product_ ? dot_product(target, point(), mean, width_)
+                                      : -squared_distance(target, point(), mean, width_) / 2;
+        const float squares = (length_ * length_) + (centres.length[list] * centres.length[list]);
+        own.product[list] = own.score[list] + (is_product_ ? 0 : squares / 2);
       }
     });
     done_->touch_all(floats_, use::write);
@@ -165,6 +170,7 @@ class query_point {
   /// The point, room for a stored vector, and each list's product and score.
   aligned_vector<float> floats_;
   aligned_vector<std::int16_t> shorts_;
+  std::vector<std::uint32_t> tight_lists_;
   const float* vector_ = nullptr;
   double vector_length_ = 0;
   double origin_ = 0;

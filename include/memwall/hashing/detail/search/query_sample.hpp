@@ -46,17 +46,23 @@ class query_sample {
 
   [[nodiscard]] std::span<const sample_query> queries() const noexcept { return samples_; }
 
-  /// The share of the best `top` that a search by `plan` really misses.
-  [[nodiscard]] double misses_of(const search_plan& plan, std::size_t top) {
+  /// The share of the best `top` that a search by `plan` really misses, plus two standard errors.
+  [[nodiscard]] double most_misses_of(const search_plan& plan, std::size_t top) {
     std::atomic<std::size_t> missed = 0;
-    search_each("trial queries", top, plan,
-                [&](const sample_query& own, auto& /*search*/, auto found) {
-                  const auto is_worse = [&](const finalist& each) {
-                    return each.value < own.neighbours[top - 1].value;
-                  };
-                  missed += static_cast<std::size_t>(std::ranges::count_if(found, is_worse));
-                });
-    return static_cast<double>(missed) / static_cast<double>(top * samples_.size());
+    std::atomic<std::size_t> squares = 0;
+    search_each(
+        "trial queries", top, plan, [&](const sample_query& own, auto& /*search*/, auto found) {
+          const auto is_worse = [&](const finalist& each) {
+            return each.value < own.neighbours[top - 1].value;
+          };
+          const auto count = static_cast<std::size_t>(std::ranges::count_if(found, is_worse));
+          missed += count;
+          squares += count * count;
+        });
+    const auto queries = static_cast<double>(samples_.size());
+    const auto all = static_cast<double>(missed);
+    const double variance = std::max(static_cast<double>(squares) - (all * all / queries), 0.0);
+    return (all + (2 * std::sqrt(variance))) / (static_cast<double>(top) * queries);
   }
 
  private:

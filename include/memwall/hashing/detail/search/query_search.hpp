@@ -100,18 +100,22 @@ class query_search {
     const auto floor = [&] {
       return plan.rule == probe_rule::every_list ? no_floor : best_.floor();
     };
-    for (std::size_t wanted = 1;; wanted *= 3) {
+    hopeful_.clear();
+    const auto list_at = [&](std::uint32_t place) {
+      return hopeful_.empty() ? place : hopeful_[place];
+    };
+    for (std::size_t wanted = 1; !reaches_.values.empty(); wanted *= 3) {
       const std::span<const std::uint32_t> some = reaches_.next(*done_, wanted, floor());
       for (std::size_t at = 0; at < some.size(); ++at) {
         if (std::exchange(reaches_.values[some[at]], no_floor) > floor()) {
-          scanner_.scan(some[at], some[std::min(at + 1, some.size() - 1)], best_);
+          scanner_.scan(list_at(some[at]), list_at(some[std::min(at + 1, some.size() - 1)]), best_);
         }
       }
-      if (some.size() < wanted) {
-        scanner_.finish(best_);
-        return;
-      }
+      const std::span<std::uint32_t> kept = reaches_.keep_above(*done_, floor());
+      std::ranges::transform(kept, kept.begin(), list_at);
+      hopeful_.assign(kept.begin(), kept.end());
     }
+    scanner_.finish(best_);
   }
 
   void value_exactly() {
@@ -159,7 +163,8 @@ class query_search {
   list_scanner<> scanner_;
   shortlist best_;
   best_first reaches_;
-  bool is_scanned_ = false;  ///< Whether the last query went through the lists.
+  std::vector<std::uint32_t> hopeful_;  ///< The list of each reach that is left. At first, all are.
+  bool is_scanned_ = false;             ///< Whether the last query went through the lists.
 };
 
 /// One `Scratch` for each worker of a call, made when that worker first asks.

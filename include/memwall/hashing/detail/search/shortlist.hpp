@@ -33,7 +33,6 @@ class shortlist {
     wanted_ = wanted;
     floor_ = no_floor;
     finalists.clear();
-    finalists.reserve(std::max(top, std::size_t{48}));
   }
 
   /// A vector whose score is no more than this is not needed.
