@@ -2,7 +2,6 @@
 // model's counter is its time over the measured one.
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <iostream>
@@ -26,7 +25,7 @@ namespace mw = memwall;
 
 const mw::machine& probed() {
   static const mw::machine host = [] {
-    const mw::machine found = mw::probe_host({.folder = "."});
+    const mw::machine found = mw::probe_host();
     std::cout << found;
     return found;
   }();
@@ -102,26 +101,38 @@ void wave(benchmark::State& state) {
       pebbling::plan({.steps = steps, .tiers = {{3}, {pebbling::unlimited, 5, 5}}});
   const pebbling::in_files disk{".", pebbling::raw_codec{&waves::wave::now, &waves::wave::before}};
 
-  const mw::bytes field{side * side * sizeof(double)};
-  mw::traffic moved;
-  const auto sweep = [&](mw::place where, std::uint64_t reads, std::uint64_t writes) {
-    moved.read(where, field * reads, reads);
-    moved.write(where, field * writes, writes);
-  };
-  // A step reads three fields and writes one. An adjoint reads nine of its seven, and writes four.
-  sweep(mw::place::in_working_set(field * 3), 3 * actions.forward_steps(), actions.forward_steps());
-  sweep(mw::place::in_working_set(field * 7), 9 * steps, 4 * steps);
-  const std::uint64_t copies = 2 * (actions.tiers()[0].writes + actions.tiers()[0].reads);
-  sweep(mw::place::in_working_set(field * 13), copies, copies);
-  sweep(mw::place::at_level(probed().main_memory() + 1), 2 * actions.tiers()[1].reads,
-        2 * actions.tiers()[1].writes);
-  // Eigen, at plain -O2, takes two doubles at a time, and does not fuse. The probe's unit is wider.
-  const std::uint64_t widening =
-      std::array{2U, 8U, 16U}.at(static_cast<std::size_t>(mw::detail::simd::widest_isa()));
-  moved.compute(mw::place::at_level(0),
-                widening * side * side * ((9 * actions.forward_steps()) + (17 * steps)));
-
+  using waves::values_of;
   Eigen::MatrixXd gradient = Eigen::MatrixXd::Zero(state.range(0) - 2, state.range(0) - 2);
+  waves::wave heard = model.first_state();
+  waves::wave pull = heard;
+  Eigen::MatrixXd scaled = heard.now;
+  const auto m = values_of(model.parameters);
+  mw::traffic moved;
+  mw::tracer caches{probed()};
+  const auto add_steps = [&](std::uint64_t count, const auto&... call) {
+    caches(call...);  // The step before has warmed the caches.
+    const mw::traffic step = caches(call...);
+    for (std::uint64_t done = 0; done < count; ++done) {
+      moved += step;
+    }
+  };
+  add_steps(actions.forward_steps(), waves::advance, side, m, values_of(heard.now),
+            values_of(heard.before));
+  add_steps(steps, waves::pull_back, side, m, values_of(heard.before), values_of(pull.now),
+            values_of(pull.before), values_of(scaled), values_of(gradient));
+
+  const mw::bytes size{2 * side * side * sizeof(double)};
+  const auto add_copies = [&](std::uint64_t states_in_use, std::uint64_t count) {
+    const auto where = mw::place::in_working_set(size * states_in_use);
+    moved.read(where, size * (2 * count), 2 * count);
+    moved.write(where, size * count, count);
+  };
+  const auto& ram = actions.tiers()[0];
+  const auto& files = actions.tiers()[1];
+  add_copies(7, ram.writes + ram.reads);
+  // A state goes through a buffer to the system's page cache, and is read back from there.
+  add_copies(8 + files.writes, 2 * (files.writes + files.reads));
+
   compare(state, moved, [&] { model.add_gradient(actions, disk, gradient); });
 }
 BENCHMARK(wave)->Arg(256)->Arg(1024)->Iterations(3);

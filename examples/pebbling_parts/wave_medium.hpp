@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <memwall/pebbling/run.hpp>
+#include <span>
 #include <vector>
 
 #include "pebbling_parts/gradient_check.hpp"
@@ -20,16 +21,45 @@ struct wave {
   MatrixXd before;
 };
 
-/// All but the edge, or that block moved by some rows and columns.
 template <class Field>
-auto inside(Field& field, Index down = 0, Index right = 0) {
-  return field.block(1 + down, 1 + right, field.rows() - 2, field.cols() - 2);
+auto values_of(Field& field) {
+  return std::span{field.data(), static_cast<std::size_t>(field.size())};
 }
 
-inline auto laplacian(const MatrixXd& field) {
-  return inside(field, -1) + inside(field, 1) + inside(field, 0, -1) + inside(field, 0, 1) -
-         (4 * inside(field));
+// The stencils are plain loops over spans, which `trace` can follow. At -O2 they also outrun
+// Eigen's sums of blocks. `at` is a cell's place in a field, and `cell` its place among the inner
+// ones.
+
+inline void for_each_inner_cell(std::size_t side, const auto& visit) {
+  for (std::size_t col = 1, cell = 0; col + 1 < side; ++col) {
+    for (std::size_t at = (col * side) + 1; at + 1 < (col + 1) * side; ++at, ++cell) {
+      visit(at, cell);
+    }
+  }
 }
+
+inline auto laplacian(auto field, std::size_t at, std::size_t side) {
+  return field[at - 1] + field[at + 1] + field[at - side] + field[at + side] - (4 * field[at]);
+}
+
+inline constexpr auto advance = [](std::size_t side, auto m, auto now, auto before) {
+  for_each_inner_cell(side, [&](std::size_t at, std::size_t cell) {
+    before[at] = (2 * now[at]) - before[at] + (m[cell] * laplacian(now, at, side));
+  });
+};
+
+/// The adjoint of `advance`, which was given `source` as its `now`.
+inline constexpr auto pull_back = [](std::size_t side, auto m, auto source, auto now, auto before,
+                                     auto scaled, auto gradient) {
+  for_each_inner_cell(side, [&](std::size_t at, std::size_t cell) {
+    gradient[cell] += now[at] * laplacian(source, at, side);
+    scaled[at] = m[cell] * now[at];
+  });
+  for_each_inner_cell(side, [&](std::size_t at, std::size_t /*cell*/) {
+    before[at] += (2 * now[at]) + laplacian(scaled, at, side);
+    now[at] = -now[at];
+  });
+};
 
 /// Leapfrog: next = 2 now - before + m * laplacian(now), where m is the square of each cell's
 /// Courant number. The loss is half the sum of squares that a row of receivers hears. The
@@ -48,14 +78,13 @@ class medium {
       return distance < 20 ? std::exp(-distance * distance / 18) : 0;
     });
     wave state = calm();
-    inside(state.now) = pulse;
+    state.now.block(1, 1, inner_, inner_) = pulse;
     state.before = state.now;
     return state;
   }
 
   void forward(wave& u) const {
-    inside(u.before) =
-        (2 * inside(u.now)) - inside(u.before) + parameters.cwiseProduct(laplacian(u.now));
+    advance(side(), values_of(parameters), values_of(u.now), values_of(u.before));
     u.now.swap(u.before);
   }
 
@@ -63,10 +92,8 @@ class medium {
   void reverse(const MatrixXd& heard, const MatrixXd& source, wave& pull, MatrixXd& scaled,
                MatrixXd& gradient) const {
     pull.now.row(receivers()) += heard.row(receivers());
-    gradient += inside(pull.now).cwiseProduct(laplacian(source));
-    inside(scaled) = parameters.cwiseProduct(inside(pull.now));
-    inside(pull.before) += (2 * inside(pull.now)) + laplacian(scaled);
-    pull.now = -pull.now;
+    pull_back(side(), values_of(parameters), values_of(source), values_of(pull.now),
+              values_of(pull.before), values_of(scaled), values_of(gradient));
     pull.now.swap(pull.before);
   }
 
@@ -112,6 +139,7 @@ class medium {
   MatrixXd parameters;
 
  private:
+  [[nodiscard]] std::size_t side() const { return static_cast<std::size_t>(inner_ + 2); }
   [[nodiscard]] Index receivers() const { return inner_ / 4; }
   [[nodiscard]] wave calm() const {
     return {MatrixXd::Zero(inner_ + 2, inner_ + 2), MatrixXd::Zero(inner_ + 2, inner_ + 2)};
