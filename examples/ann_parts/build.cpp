@@ -50,8 +50,10 @@ std::optional<memwall::io::table> read_sample(const flags& given,
   }
   memwall::io::table_options reading = given.reading;
   reading.skip_rows.clear();
-  if (!given.by_place) {
+  if (!given.by_place && !vectors.names.empty()) {
     reading.names = vectors.names;
+    reading.columns.clear();
+    reading.skip_columns.clear();
   }
   memwall::io::table sample = examples::read_table_file(given.sample_file, reading, true);
   if (sample.cols != vectors.cols) {

@@ -27,11 +27,21 @@ namespace {
 /// Doubles are made floats here, since a call of the library knows only its own rows' numbers.
 memwall::io::table read_queries(const flags& given) {
   memwall::io::table_options reading = given.reading;
-  if (!given.by_place) {  // This reads only the head of the index.
-    reading.names =
-        memwall::hashing::load(given.index_file, {.checked_at_once = memwall::bytes{0}}).names();
+  // This reads only the head of the index.
+  const auto head =
+      memwall::hashing::load(given.index_file, {.checked_at_once = memwall::bytes{0}});
+  if (!given.by_place) {
+    reading.names = head.names();
   }
   memwall::io::table queries = examples::read_table_file(given.file, reading, true);
+  if (queries.layout.format == memwall::io::table_format::npy && queries.cols == 1 &&
+      queries.rows == head.dimensions()) {  // One vector, as NumPy saves it.
+    std::swap(queries.rows, queries.cols);
+  }
+  if (queries.cols != head.dimensions()) {
+    throw std::runtime_error{fmt::format("{} has {} columns; for this index it must have {}",
+                                         given.file, queries.cols, head.dimensions())};
+  }
   if (const auto* const wide = std::get_if<std::vector<double>>(&queries.values)) {
     for (std::size_t at = 0; at < wide->size(); ++at) {
       if (std::abs((*wide)[at]) > std::numeric_limits<float>::max()) {
@@ -88,8 +98,6 @@ json search_and_write(const flags& given) {
 
   examples::catch_interruptions();
   const timed_matches timed = search_all(index, queries, given, progress);
-  progress.clear();
-  write_matches(given, timed.found);
 
   json report = describe(index, queries);
   report["queries"] = queries.rows;
@@ -105,6 +113,8 @@ json search_and_write(const flags& given) {
     report["recall_reached"] =
         examples::recall_of(timed.found, search_all(index, queries, exact, progress).found);
   }
+  progress.clear();
+  write_matches(given, timed.found);
   return report;
 }
 

@@ -38,8 +38,7 @@ inline void print_description(const json& report) {
              count("buckets"), report["keeps_vectors"].get<bool>() ? "with" : "without");
   fmt::print("read as     {}\n", examples::how_it_was_read(report));
   if (!report["columns"].empty()) {
-    fmt::print("columns     {} (queries are matched by place, and not by name)\n",
-               examples::first_few(report["columns"]));
+    fmt::print("columns     {}\n", examples::first_few(report["columns"]));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "common/interruption.hpp"
 #include "common/stopwatch.hpp"
 
 namespace ann_parts {
@@ -79,6 +80,9 @@ class search_calls {
     for (std::size_t done = 0; done < answers_.size(); done += round) {
       const std::size_t count = std::min(round, answers_.size() - done);
       threads.for_each_block(count, 1, [&](memwall::context::block part) {
+        if (examples::is_interrupted()) {
+          throw memwall::cancelled{"interrupted"};
+        }
         answers_[done + part.first] = search((done + part.first) * batch_, batch_);
       });
       const std::size_t answered = std::min((done + count) * batch_, queries_->rows);

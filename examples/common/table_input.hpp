@@ -44,7 +44,9 @@ inline std::string with_flags(const std::string& message, bool do_flags_apply) {
     std::ranges::replace(word, '=', ' ');
     advice += word;
   }
-  return message.substr(0, at) + (do_flags_apply ? advice : "; edit the file");
+  // Advice that was tried may have met a refusal with advice of its own.
+  const std::string cause = message.substr(0, at);
+  return do_flags_apply ? with_flags(cause, true) + advice : cause + "; edit the file";
 }
 
 /// Returns `use(reader)`.

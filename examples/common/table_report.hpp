@@ -65,11 +65,14 @@ inline std::string how_it_was_read(const json& report) {
                      dump(report["file_columns"]));
 }
 
+inline std::string without_caller(const std::string& message) {
+  const bool has_caller = message.starts_with("kmeans::") || message.starts_with("hashing::");
+  return message.substr(has_caller ? message.find(' ') + 1 : 0);
+}
+
 /// Drops the library function's name, and says how it counts, which is not as the reader does.
 inline std::string in_users_terms(std::string message) {
-  if (message.starts_with("kmeans::") || message.starts_with("hashing::")) {
-    message.erase(0, message.find(' ') + 1);
-  }
+  message = without_caller(message);
   const bool has_row = message.find("row ") != std::string::npos;
   return has_row ? message + " (counting from 0, among the rows and columns read)" : message;
 }
@@ -82,6 +85,10 @@ json with_plain_errors(const std::string& file, const auto& work) {
     throw std::runtime_error{"there is not enough memory for " + file};
   } catch (const memwall::invalid_argument& error) {
     throw std::runtime_error{in_users_terms(error.what())};
+  } catch (const memwall::file_error& error) {
+    throw std::runtime_error{without_caller(error.what())};
+  } catch (const memwall::numeric_error& error) {
+    throw std::runtime_error{without_caller(error.what())};
   }
 }
 

@@ -113,19 +113,20 @@ class partition {
     const matrix_view<const double> centroids{fitted, space_->cols};
     const std::size_t blocks = std::max<std::size_t>(rows / (16 * centroids.rows()), 1);
     std::vector<padded_matrix<float>> rooms(run_->concurrency());
-    for_each_block_watched(*run_, "vectors placed", blocks, 1, [&](context::block part) {
-      const std::size_t first = rows * part.first / blocks;
-      padded_matrix<float>& some = rooms[part.worker];
-      some.reshape((rows * part.end() / blocks) - first, space_->cols);
-      for (std::size_t at = 0; at < some.rows(); ++at) {
-        const float length = centre(first + at, some[at], run_->workers[part.worker]);
-        lengths_[first + at] = length;
-      }
-      const kmeans::result placed =
-          kmeans::fit(some.view(), {.clusters = centroids.rows(), .max_iterations = 0},
-                      kmeans::given_centroids{centroids}, assigner, run_->alone());
-      std::ranges::copy(placed.labels, &hashed.state.codes[first]);
-    });
+    for_each_block_watched(
+        *run_, "vectors placed", rows, divide_up(rows, blocks), [&](context::block part) {
+          padded_matrix<float>& some = rooms[part.worker];
+          // k-means takes no fewer points than centroids, so a short block repeats its last.
+          some.reshape(std::max(part.size, centroids.rows()), space_->cols);
+          for (std::size_t at = 0; at < some.rows(); ++at) {
+            const std::size_t row = part.first + std::min(at, part.size - 1);
+            lengths_[row] = centre(row, some[at], run_->workers[part.worker]);
+          }
+          const kmeans::result placed =
+              kmeans::fit(some.view(), {.clusters = centroids.rows(), .max_iterations = 0},
+                          kmeans::given_centroids{centroids}, assigner, run_->alone());
+          std::copy_n(placed.labels.begin(), part.size, &hashed.state.codes[part.first]);
+        });
   }
 
   /// Our hashers of dense vectors are shown the points. Others may heed zeros, or the user's units.
