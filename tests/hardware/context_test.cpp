@@ -67,6 +67,8 @@ TEST_CASE("a context passes on what it is told, and its form for one block does 
   const context inner = run.alone();
   CHECK((inner.concurrency() == 1 && inner.machine() == &chip && !inner.has_ledger()));
   CHECK(inner.notify({"steps", 5, 9}));
+  // A call that is given a context counts only if someone listens.
+  CHECK((context{"nested", run}.has_ledger() && !context{"nested", inner}.has_ledger()));
 
   traffic expected;
   const auto work = [](auto& book) {

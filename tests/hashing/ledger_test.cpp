@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdint>
 #include <memwall/hardware/cost_model.hpp>
 #include <memwall/hashing.hpp>
@@ -36,11 +37,35 @@ TEST_CASE("reuse distances give the misses and write-backs of a simulated cache"
   }
   trace.settle(1);
   memwall::traffic moved;
-  trace.report(memwall::context{"test", moved}, 0);
+  trace.report(memwall::context{"test", moved}, 0, {});
   for (std::size_t cache = 0; cache < 2; ++cache) {
     CHECK_THAT(in_double(moved.at(host, cache + 1).read), WithinRel(misses[cache], 0.06));
     CHECK_THAT(in_double(moved.at(host, cache + 1).written), WithinRel(write_backs[cache], 0.1));
   }
+}
+
+TEST_CASE("a small pool that every call uses stays in a cache, beside a large one", "[ledger]") {
+  constexpr memwall::machine host = with_caches(4, 128);
+  constexpr std::array<std::uint64_t, 2> rows{100, 5000};
+  plain_cache cache{host[1]};
+  double misses = 0;
+  memwall::traffic moved;
+  memwall::random_engine engine{1};
+  for (int call = 0; call < 300; ++call) {
+    hashing::detail::reuse_trace<> trace;
+    for (std::uint64_t read = 0; read < 30; ++read) {
+      const std::size_t pool = read < 20 ? 0 : 1;
+      const std::uint64_t address = 64 * ((pool << 20) + (3 * uniform_below(engine, rows[pool])));
+      trace.touch(address, 192, hashing::detail::use::stored_read, pool);
+      for (std::uint64_t line = 0; line < 3; ++line) {
+        misses += cache.misses(address + (64 * line)) ? 64 : 0;
+      }
+    }
+    trace.settle(1);
+    trace.report(memwall::context{"test", moved}, 192 * (rows[0] + rows[1]),
+                 {192 * rows[0], 192 * rows[1]});
+  }
+  CHECK_THAT(in_double(moved.at(host, 2).read), WithinRel(misses, 0.1));
 }
 
 TEST_CASE("an index reports what its scans and searches fetch", "[ledger]") {
@@ -64,7 +89,9 @@ TEST_CASE("an index reports what its scans and searches fetch", "[ledger]") {
   constexpr double strips = 2.0 * rows / 6;
   constexpr double for_a_strip = (256 * cols * 4) + (6 * row_bytes) + (3 * 6 * 256 * 4);
   CHECK_THAT(in_double(scanned.at(host, 1).read), WithinRel(strips * for_a_strip, 0.03));
-  CHECK_THAT(in_double(scanned.at(host, 2).read), WithinRel(2 * rows * row_bytes, 0.2));
+  // Each pass fetches the vectors and their addresses. A query is read, copied and packed.
+  CHECK_THAT(in_double(scanned.at(host, 2).read),
+             WithinRel((2 * rows * (row_bytes + 8)) + (3 * 512 * row_bytes), 0.15));
   CHECK(scanned.total().operations > rows * 2 * 512 * cols);
   CHECK(scanned.total().operations < rows * 3 * 512 * cols);
 }

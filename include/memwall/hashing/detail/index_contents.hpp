@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memwall/core/detail/system/clock.hpp>
 #include <memwall/core/detail/system/mutex.hpp>
 #include <memwall/hashing/detail/code/list_centres.hpp>
 #include <memwall/hashing/detail/code/vector_list.hpp>
@@ -98,6 +99,14 @@ struct index_contents {
     return places;
   }
 
+  [[nodiscard]] pool_sizes section_bytes() const noexcept {
+    pool_sizes sizes{};
+    for (const section part : all_sections) {
+      sizes[part] = format.bytes_of(part, size);
+    }
+    return sizes;
+  }
+
   /// Of the codes alone, or with the vectors.
   [[nodiscard]] std::uint64_t stored_bytes(bool with_vectors) const noexcept {
     return (size * (format.units[int8_section] + format.units[ids_section] +
@@ -106,17 +115,23 @@ struct index_contents {
   }
 };
 
-/// Calls `body` as `for_each_block` does, and tells the observer between rounds of blocks.
+/// Calls `body` as `for_each_block` does, and tells the observer between rounds of blocks. Those
+/// grow until they take about a twentieth of a second, or a thirtieth of the work.
 inline void for_each_block_watched(const context& run, std::string_view unit, std::size_t count,
                                    std::size_t block_size,
                                    memwall::detail::function_ref<void(context::block)> body) {
-  const std::size_t round = block_size * std::max(8 * run.concurrency(), count / block_size / 32);
-  for (std::size_t done = 0; done < count;) {
+  const std::size_t least = 4 * block_size * run.concurrency();
+  for (std::size_t done = 0, round = least; done < count;) {
     const std::size_t amount = std::min(round, count - done);
+    const bool may_grow = round < count / 32;
+    const std::int64_t start = may_grow ? memwall::detail::monotonic_nanoseconds() : 0;
     run.for_each_block(amount, block_size, [&](context::block part) {
       body({done + part.first, part.size, part.worker});
     });
     done += amount;
+    if (may_grow && memwall::detail::monotonic_nanoseconds() - start < 25'000'000) {
+      round *= 2;
+    }
     if (!run.notify({unit, done, count})) {
       fail<cancelled>(run.caller(), ": cancelled by its observer");
     }

@@ -15,20 +15,19 @@ namespace memwall::hashing::detail {
 /// A stored piece belongs to data of which one call meets only a part, such as the weights.
 enum class use : std::uint8_t { read, write, stored_read, stored_write };
 
+/// The bytes of each pool of stored pieces, where calls use some pools more often than others.
+using pool_sizes = std::array<std::uint64_t, 4>;
+
 template <class...>
 class reuse_trace {
  public:
-  /// `size` is in bytes. A piece is one run of addresses, and pieces do not overlap. `at_first` is
-  /// the distance of its first use, if that is known.
+  /// `size` is in bytes. A piece is one run of addresses, and pieces do not overlap.
   [[gnu::noinline]] void touch(std::uint64_t key, std::uint64_t size, use how,
-                               std::uint64_t at_first = 0) {
+                               std::size_t pool = 0) {
     size = memwall::detail::round_up(size, 64);
     piece& found = pieces_[key];
-    std::size_t bin = how >= use::stored_read ? first_of_stored : first_of_scratch;
-    if (at_first > 0) {
-      bin = bin_of(at_first);
-      longest_added_ = std::max(longest_added_, at_first);
-    }
+    std::size_t bin = how >= use::stored_read ? first_of_stored + pool : first_of_scratch;
+    touched_[pool] += how >= use::stored_read && found.generation == 0 ? size : 0;
     if (found.generation != 0) {
       const auto newer = static_cast<double>(remove(found));
       const double distance = newer + static_cast<double>(size);
@@ -69,24 +68,33 @@ class reuse_trace {
     }
   }
 
-  /// The first use of a piece is as far as all that the call touched. For a stored one, which some
-  /// earlier call has used, it is evenly anywhere from there to all the `stored` bytes.
-  [[gnu::cold]] void report(const context& run, std::uint64_t stored) const {
+  /// The first use of a piece is as far as all that the call touched. A stored one is farther, by
+  /// as much of the other `stored` bytes as like calls have used since one of them used it.
+  [[gnu::cold]] void report(const context& run, std::uint64_t stored,
+                            const pool_sizes& pools) const {
     const std::uint64_t beyond = std::max(stored, footprint_) - footprint_;
     const std::uint64_t longest = std::max(footprint_ + beyond, longest_added_);
     for (std::size_t bin = 0; bin < first_of_scratch; ++bin) {
       report(run, std::min(std::uint64_t{(bin % 4) + 5} << (bin / 4), longest), settled_[bin], 1);
     }
     report(run, footprint_, settled_[first_of_scratch], 1);
-    for (std::uint64_t sixteenths = 1; sixteenths < 16; sixteenths += 2) {
-      report(run, footprint_ + (beyond * sixteenths / 16), settled_[first_of_stored], 8);
+    for (std::size_t pool = 0; pool < pools.size(); ++pool) {
+      for (std::uint64_t sixteenths = 1; sixteenths < 16; sixteenths += 2) {
+        const double share = share_used(pools, pool, static_cast<double>(sixteenths) / 16);
+        const double distance =
+            static_cast<double>(footprint_) + (share * static_cast<double>(beyond));
+        for (const double excess : crowding) {
+          report(run, std::min(static_cast<std::uint64_t>(distance * (1 + excess)), longest),
+                 settled_[first_of_stored + pool], 8 * crowding.size());
+        }
+      }
     }
   }
 
  private:
-  static constexpr std::size_t bins = 184;
-  static constexpr std::size_t first_of_scratch = bins - 2;
-  static constexpr std::size_t first_of_stored = bins - 1;
+  static constexpr std::size_t first_of_scratch = 182;
+  static constexpr std::size_t first_of_stored = first_of_scratch + 1;
+  static constexpr std::size_t bins = first_of_stored + pool_sizes{}.size();
   static constexpr std::uint64_t least_generation = 1024;
 
   /// Pieces fall into a cache's sets at random, so a line is evicted from 8 ways once a Poisson
@@ -115,11 +123,30 @@ class reuse_trace {
 
   [[gnu::noinline]] static void report(const context& run, std::uint64_t distance,
                                        const counts& all, double parts) {
-    const auto part = [parts](double count) { return static_cast<std::uint64_t>(count / parts); };
+    const auto part = [parts](double count) {
+      return static_cast<std::uint64_t>(__builtin_round(count / parts));
+    };
     if (all.read + all.written > 0) {
       run.read(place::in_working_set(bytes{distance}), bytes{part(all.read)}, part(all.reads));
       run.write(place::in_working_set(bytes{distance}), bytes{part(all.written)}, part(all.writes));
     }
+  }
+
+  /// The share of all that this call has not touched which other calls use, while they use that
+  /// `share` of pool `own`. Each takes as much of a pool as this one did, anywhere in it.
+  [[nodiscard]] double share_used(const pool_sizes& pools, std::size_t own, double share) const {
+    const auto rate = [&](std::size_t pool) {
+      const auto taken = static_cast<double>(touched_[pool]) / static_cast<double>(pools[pool] + 1);
+      return -__builtin_log1p(-std::clamp(taken, 1e-12, 0.999));
+    };
+    double used = 0;
+    double left = 0;
+    for (std::size_t pool = 0; pool < pools.size(); ++pool) {
+      const auto size = static_cast<double>(pools[pool] - std::min(pools[pool], touched_[pool]));
+      used += size * (1 - __builtin_pow(1 - share, rate(pool) / rate(own)));
+      left += size;
+    }
+    return left > 0 ? used / left : share;
   }
 
   /// Four to a doubling, as `traffic` has them.
@@ -166,6 +193,7 @@ class reuse_trace {
   std::size_t turn_ = 0;
   std::size_t merge_at_ = 32;
   std::uint64_t footprint_ = 0;
+  pool_sizes touched_{};
   std::uint64_t longest_added_ = 0;
   std::array<counts, bins> recent_{};
   std::array<counts, bins> settled_{};

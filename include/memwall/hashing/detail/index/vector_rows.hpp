@@ -94,9 +94,12 @@ struct vector_rows {
   [[gnu::noinline]] void touch(const gathered_rows& some, std::size_t first, std::size_t count,
                                auto& done) const {
     for (std::size_t at = first; done.is_tracing && at < first + count; ++at) {
-      done.touch(some.starts[at], stride() * sizeof(float),
-                 some.widened.rows() == 0 || some.starts[at] != some.widened[at] ? use::stored_read
-                                                                                 : use::read);
+      const bool is_copy = some.widened.rows() > 0 && some.starts[at] == some.widened[at];
+      if (is_copy) {
+        done.touch(some.starts[at], stride() * sizeof(float));
+      } else {
+        done.touch_row(some.starts[at], is_plain() ? stored_bytes() : row_bytes());
+      }
     }
   }
 
@@ -132,6 +135,10 @@ struct vector_rows {
         return borrowed_starts != nullptr ? static_cast<const float*>(borrowed_starts[id])
                                           : floats[id];
       });
+      for (std::size_t at = 0; done.is_tracing && borrowed_starts != nullptr && at < ids.size();
+           ++at) {
+        done.touch_row(&borrowed_starts[ids[at]], sizeof(void*));
+      }
       return;
     }
     for (std::size_t at = 0; at < ids.size(); ++at) {

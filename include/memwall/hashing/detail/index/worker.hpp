@@ -53,22 +53,22 @@ class alignas(64) basic_worker {
     }
   }
 
-  /// Reads a stored row that shares its first and last lines with its neighbours.
-  void touch_unaligned(const char* row, std::size_t size) {
-    if (size > 256) {
-      touch(row, size + 32, use::stored_read);
-      return;
-    }
-    const std::size_t before = reinterpret_cast<std::uintptr_t>(row) % 64;
-    for (std::size_t at = 0; is_tracing && size > 0 && at < before + size; at += 64) {
-      touch(row - before + at, 64, use::stored_read);
+  /// Reads a stored piece of that pool.
+  void touch_stored(const void* start, std::size_t size, std::size_t pool) {
+    if (is_tracing && size > 0) {
+      trace_->touch(reinterpret_cast<std::uintptr_t>(start), size, use::stored_read, pool);
     }
   }
 
-  /// Reads a piece that earlier calls have used `distance` bytes before.
-  void touch_recent(const void* name, std::uint64_t size, std::uint64_t distance) {
-    if (is_tracing) {
-      trace_->touch(reinterpret_cast<std::uintptr_t>(name), size, use::read, distance);
+  /// The same, for a row that may share its first and last lines with its neighbours.
+  void touch_row(const void* row, std::size_t size, std::size_t pool = 0) {
+    const std::size_t before = reinterpret_cast<std::uintptr_t>(row) % 64;
+    if (size > 256 || (before == 0 && size % 64 == 0)) {
+      touch_stored(row, before + size, pool);
+      return;
+    }
+    for (std::size_t at = 0; is_tracing && size > 0 && at < before + size; at += 64) {
+      touch_stored(static_cast<const char*>(row) - before + at, 64, pool);
     }
   }
 
@@ -141,10 +141,11 @@ class alignas(64) basic_worker {
   }
 
   /// Once, at the end. `stored` is the size of all the data that stored pieces belong to.
-  [[gnu::cold]] void report(const context& run, std::uint64_t stored) {
+  [[gnu::cold]] void report(const context& run, std::uint64_t stored,
+                            const pool_sizes& pools = {}) {
     if (trace_) {
       sample(0);
-      trace_->report(run, stored);
+      trace_->report(run, stored, pools);
       run.read(place::in_working_set(bytes{64}), bytes{loaded_}, 1);
       run.compute(memwall::detail::host_processor, operations_);
     }
@@ -182,9 +183,9 @@ struct counted_context : context {
 
   /// As `worker::report`.
   template <class...>
-  void report(std::uint64_t stored) {
+  void report(std::uint64_t stored, const pool_sizes& pools = {}) {
     for (worker& each : workers) {
-      each.report(*this, stored);
+      each.report(*this, stored, pools);
     }
   }
 };

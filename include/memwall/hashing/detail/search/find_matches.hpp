@@ -149,7 +149,7 @@ matches find_matches(const index_contents& index, const any_matrix& queries,
       }
     });
   }
-  counted.report(index.stored_bytes(true));
+  counted.report(index.stored_bytes(true), index.section_bytes());
   return joined(std::move(parts));
 }
 

@@ -128,7 +128,7 @@ class int8_refiner {
     const char* const code =
         index_->lists[terms_[found.terms].list].starts[int8_section] + (found.row * unit);
     memwall::detail::prefetch_bytes(code, unit);
-    done_->touch_unaligned(code, unit);
+    done_->touch_row(code, unit, int8_section);
     fetched_.push_back(found);
   }
 

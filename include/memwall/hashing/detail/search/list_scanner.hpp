@@ -62,8 +62,8 @@ class list_scanner {
     }
     const std::span<const std::uint32_t> rows = admitted(own, {rows_.data(), count});
     if (format_.has(int8_section)) {
-      done_->touch(list.starts[int8_section], format_.bytes_of(int8_section, list.size),
-                   use::stored_read);
+      done_->touch_row(list.starts[int8_section], format_.bytes_of(int8_section, list.size),
+                       int8_section);
       for (const std::uint32_t row : rows) {
         refiner_.take_streamed(row);
       }
@@ -99,14 +99,7 @@ class list_scanner {
     const char* const blocks = list.read_all(format_, signs_section);
     const std::size_t size = format_.bytes_of(signs_section, list.size);
     if (done_->is_tracing) {
-      // Between two scans of a list, queries go through the other signs and a few finer forms.
-      const double queries = std::sqrt(static_cast<double>(index_->lists.size())) / 2;
-      const std::size_t finer =
-          asked_.top * ((4 * format_.units[int8_section]) + format_.units[vectors_section]);
-      done_->touch_recent(blocks, size + 56,
-                          index_->centres.rounded.size() +
-                              format_.bytes_of(signs_section, index_->size) +
-                              (static_cast<std::size_t>(queries) * finer));
+      done_->touch_row(blocks, size, signs_section);
       done_->touch(&list, 5 * std::size_t{64});  // With its entries among the centres.
       done_->touch(rows_.data(), 2 * std::size_t{64}, use::write);
     }
@@ -205,8 +198,8 @@ class list_scanner {
 
   void score_exactly(const list_terms& own, std::span<const std::uint32_t> rows, shortlist& best) {
     const vector_list& list = index_->lists[own.list];
-    done_->touch(list.starts[vectors_section], format_.bytes_of(vectors_section, list.size),
-                 use::stored_read);
+    done_->touch_row(list.starts[vectors_section], format_.bytes_of(vectors_section, list.size),
+                     vectors_section);
     done_->count_instructions(20 * rows.size());
     for (const std::uint32_t row : rows) {
       const auto score = static_cast<float>(query_->score_for(query_->value_of({own.list, row})));

@@ -35,7 +35,8 @@ class query_search {
       const double score = std::clamp(query_.score_for(*asked.least_value), -1e38, 1e38);
       wanted = static_cast<float>(score - (std::abs(score) * 1e-6) - 1e-37);
     }
-    done_->touch(this, sizeof *this + sizeof *index_, use::write);
+    constexpr std::size_t stack_and_constants = 4096;
+    done_->touch(this, sizeof *this + sizeof *index_ + stack_and_constants, use::write);
     best_.reset(asked.scan.top, wanted);
     best_.leaves_out = asked.leaves_out;
     scan_request scan = asked.scan;
@@ -127,10 +128,12 @@ class query_search {
       for (; fetched < std::min(at + ahead + (4096 / (unit + 1)), kept.size()); ++fetched) {
         const auto [list, row] = kept[fetched].place;
         const char* const start = index_->lists[list].starts[vectors_section] + (row * unit);
-        __builtin_prefetch(index_->lists[list].starts[ids_section] + (row * sizeof(std::uint64_t)));
+        const char* const id =
+            index_->lists[list].starts[ids_section] + (row * sizeof(std::uint64_t));
+        __builtin_prefetch(id);
         memwall::detail::prefetch_bytes(start, unit);
-        done_->touch_unaligned(start, unit);
-        done_->touch(index_->lists[list].starts[ids_section], 64, use::stored_read, row / 8);
+        done_->touch_row(start, unit, vectors_section);
+        done_->touch_row(id, sizeof(std::uint64_t), ids_section);
       }
       kept[at].value = query_.value_of(kept[at].place);
     }
