@@ -154,7 +154,7 @@ class Contest:
                 recalls, QUERIES / np.array(times), "o-", label=name.removesuffix(",RFlat")
             )
         axes.set(title=title, xlabel="Recall@10", ylabel="Queries a second, one a call")
-        axes.legend(fontsize=6)
+        axes.legend(fontsize=6, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
 
 
 def main() -> None:

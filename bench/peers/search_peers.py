@@ -80,7 +80,7 @@ class Faiss:
         self.name, self.queries = f"faiss {recipe}", task.queries
         self.index: Any = faiss.index_factory(task.vectors.shape[1], recipe, task.faiss_metric())
         self.lists = faiss.try_extract_index_ivf(self.index)
-        self.refinements = (2, 3, 4, 8) if self.lists else (1,)
+        self.refinements = (2, 3, 4, 8, 16, 32) if self.lists else (1,)
         self.widest = self.lists.nlist if self.lists else 1024
         if self.lists:  # With 40 points for each list, which is the fewest that faiss asks for.
             drawn = np.random.default_rng(0).permutation(len(task.vectors))[: 40 * self.widest]
