@@ -23,8 +23,8 @@ class builder {
     tables.seed = index_->seed;
     const auto* const learned = tables.hasher.target<learned_buckets>();
     const std::size_t lists = learned != nullptr ? std::min(learned->buckets, rows) : 0;
-    const layout_choice layout =
-        choose_layout(*space_, {rows, closeness, index_->asked_code, keeps_vectors, lists}, *run_);
+    const layout_choice layout = choose_layout(
+        *space_, {rows, space_->cols, closeness, index_->asked_code, keeps_vectors, lists}, *run_);
     index_->format = {*space_, layout.scanned, keeps_vectors};
     index_->size = index_->size_when_built = rows;
     if (rows == 0) {

@@ -22,6 +22,7 @@ struct layout_choice {
 /// What is known of the data, and what the user has asked for.
 struct layout_request {
   std::size_t rows;
+  std::size_t cols;
   /// The mean cosine of a point with the nearest of 256 others. It is about 0.8 on small images,
   /// 0.4 on embeddings of sentences, and 0.2 on those of tokens.
   double closeness;
@@ -29,9 +30,14 @@ struct layout_request {
   bool keeps_vectors;
   std::size_t lists;  ///< Or 0.
 
-  /// A query probes about this many times the root of the number of lists.
+  [[nodiscard]] bool has_close_neighbours() const noexcept { return closeness >= 0.6; }
+
+  /// A query probes about this many times the root of the number of lists. Close neighbours lie in
+  /// fewer, but in few dimensions that gains nothing, since the signs then rule out less of a list.
   [[nodiscard]] double breadth() const {
-    return 1.2 * std::pow(0.4 / std::clamp(closeness, 0.2, 0.4), 1.5);
+    return has_close_neighbours() && cols >= 256
+               ? 0.4
+               : 1.2 * std::pow(0.4 / std::clamp(closeness, 0.2, 0.4), 1.5);
   }
 
   /// Where the bytes of the centres and of the signs are least in sum. A vector's signs take about
@@ -108,7 +114,7 @@ layout_choice choose_layout(const vector_space& space, const layout_request& ask
   const code usual = suits_signs ? code::sign_bits : code::int8;
   const layout_choice plain{is_free ? usual : asked.scanned,
                             asked.lists == 0 ? asked.usual_lists() : asked.lists,
-                            space.metric == metric::inner_product || asked.closeness < 0.6};
+                            space.metric == metric::inner_product || !asked.has_close_neighbours()};
   if (run.machine() == nullptr || asked.rows < least_calibrated_size) {
     return plain;
   }

@@ -47,7 +47,7 @@ struct byte_sums {
   sums.odd += bits_as<vec<std::uint16_t>>(entries) >> 8;
 }
 
-template <std::size_t Count>
+template <std::size_t Count, bool HasHigh>
 [[gnu::always_inline]] inline void add_entries(const std::uint8_t* signs,
                                                const std::uint8_t* tables, byte_sums& low,
                                                byte_sums& high) {
@@ -62,7 +62,33 @@ template <std::size_t Count>
     highs += look_up_bytes(table, shifted & 15);
   }
   add_bytes(low, lows);
-  add_bytes(high, highs);
+  if constexpr (HasHigh) {
+    add_bytes(high, highs);
+  }
+}
+
+/// Adds the entries of a block's `size` bytes, and fetches the block `ahead`. One that is at most
+/// half full has no rows in the high halves of its bytes.
+template <bool HasHigh>
+[[gnu::always_inline]] inline void add_block(const std::uint8_t* signs, const std::uint8_t* tables,
+                                             std::size_t size, const char* ahead, byte_sums& low,
+                                             byte_sums& high) {
+  std::size_t at = 0;
+  for (; at + (4 * vector_bytes) <= size; at += 4 * vector_bytes) {
+#pragma GCC unroll 4
+    for (std::size_t line = 0; line < 4 * vector_bytes; line += 64) {
+      __builtin_prefetch(ahead + at + line);
+    }
+    add_entries<4, HasHigh>(signs + at, tables + at, low, high);
+  }
+#pragma GCC unroll 4
+  for (std::size_t line = 0; line < hashing::detail::block_bytes(0); line += 64) {
+    __builtin_prefetch(ahead + size + line);
+  }
+  for (; at < size; at += vector_bytes) {
+    __builtin_prefetch(ahead + at);
+    add_entries<1, HasHigh>(signs + at, tables + at, low, high);
+  }
 }
 
 /// Adds each even 16 bytes of `a`, and then of `b`, to the 16 that follow them.
@@ -112,21 +138,10 @@ inline std::size_t scan_signs(target /*tag*/, const char* blocks, const char* ne
                                   : std::exchange(next, next + block_bytes(width));
     byte_sums low{};
     byte_sums high{};
-    std::size_t at = 0;
-    for (; at + (4 * vector_bytes) <= size; at += 4 * vector_bytes) {
-#pragma GCC unroll 4
-      for (std::size_t line = 0; line < 4 * vector_bytes; line += 64) {
-        __builtin_prefetch(ahead + at + line);
-      }
-      add_entries<4>(signs + at, query.tables + at, low, high);
-    }
-#pragma GCC unroll 4
-    for (std::size_t line = 0; line < block_bytes(0); line += 64) {
-      __builtin_prefetch(ahead + size + line);
-    }
-    for (; at < size; at += vector_bytes) {
-      __builtin_prefetch(ahead + at);
-      add_entries<1>(signs + at, query.tables + at, low, high);
+    if (count - first > block_rows / 2) {
+      add_block<true>(signs, query.tables, size, ahead, low, high);
+    } else {
+      add_block<false>(signs, query.tables, size, ahead, low, high);
     }
     std::array<std::uint16_t, block_rows> sums;
     store_sums(sums.data(), low, high);
