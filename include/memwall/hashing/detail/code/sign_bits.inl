@@ -81,8 +81,9 @@ template <bool HasHigh>
     }
     add_entries<4, HasHigh>(signs + at, tables + at, low, high);
   }
+  constexpr std::size_t scales_and_biases = hashing::detail::block_bytes(0);
 #pragma GCC unroll 4
-  for (std::size_t line = 0; line < hashing::detail::block_bytes(0); line += 64) {
+  for (std::size_t line = 0; line < scales_and_biases; line += 64) {
     __builtin_prefetch(ahead + size + line);
   }
   for (; at < size; at += vector_bytes) {
