@@ -2,6 +2,7 @@
 #include <limits>
 #include <memwall/hashing.hpp>
 #include <numeric>
+#include <stdexcept>
 #include <thread>
 #include <vector>
 
@@ -300,6 +301,28 @@ TEST_CASE("vectors of a new kind are found as they arrive") {
   std::iota(some.begin(), some.end(), 0);
   index.remove(some);
   CHECK(index.layout().memory.count() < built.memory.count() * 7 / 4);
+}
+
+TEST_CASE("searches from an observer or a filter, or that throw, change no later answer") {
+  constexpr std::size_t cols = 32;
+  const auto stored = vectors_of_kind("plain", 1500, cols);
+  const auto far_off = vectors_of_kind("offset", 60, cols);
+  const matrix_view vectors{stored, cols};
+  const matrix_view strays{far_off, cols};
+  std::vector<std::uint64_t> ids(strays.rows());
+  std::iota(ids.begin(), ids.end(), 9000);
+  hashing::vector_index index{vectors};
+  const hashing::matches before = index.search(vectors.row_range(0, 3), 5);
+  const auto search_again = [&](const auto& /*unused*/) {
+    return index.search(vectors.row_range(0, 3), 5) == before;
+  };
+  CHECK(index.search(vectors.row_range(0, 1), 1, {.filter = search_again}).ids ==
+        std::vector<std::uint64_t>{0});
+  const auto refuse = [](std::uint64_t /*id*/) -> bool { throw std::range_error{"refused"}; };
+  CHECK_THROWS_AS(index.search(vectors, 5, {.filter = refuse}), std::range_error);
+
+  index.add(strays, ids, [&](const memwall::progress& now) { return search_again(now); });
+  CHECK(index.search(strays, 1).ids == ids);
 }
 
 TEST_CASE("a query that is far nearer to the mean than any vector looks into every list") {

@@ -38,7 +38,6 @@ class index_change {
                       index_->changes_since_built + count > index_->size_when_built / 2)) {
       return rebuilt();
     }
-    index_->spares.reset();
     change_in_place();
     settle_strays(*index_, *run_);
     leave_shared_memory();
@@ -160,6 +159,7 @@ class index_change {
         homes[row] = list_for(room[1], room[0], products, shorts, run_->workers[part.worker]);
       }
     });
+    index_->spares.reset();  // Only now, since the observer may have searched.
     std::map<std::uint32_t, std::vector<std::uint32_t>> arrivals;
     padded_matrix<float> room{2, format.width};
     for (std::uint32_t row = 0; row < homes.size(); ++row) {
