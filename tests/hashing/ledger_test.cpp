@@ -134,8 +134,11 @@ TEST_CASE("two machines lead to two layouts, each the cheaper on its own", "[led
   CHECK(for_disk.layout().code == hashing::code::int8);
   CHECK(cost_on(on_disk, for_disk) < cost_on(on_disk, for_memory));
   CHECK(cost_on(in_memory, for_memory) < cost_on(in_memory, for_disk));
-  // A model that hides every latency has no reason to avoid scattered reads.
-  CHECK(hashing::vector_index{vectors, {}, on_disk, memwall::roofline{}}.layout().code ==
+  // A model that sees only arithmetic has no reason to avoid scattered reads.
+  const auto arithmetic = [](const memwall::machine& /*chip*/, const memwall::traffic& moved) {
+    return memwall::cost{memwall::seconds{static_cast<double>(moved.total().operations)}, {}};
+  };
+  CHECK(hashing::vector_index{vectors, {}, on_disk, arithmetic}.layout().code ==
         hashing::code::sign_bits);
 }
 
