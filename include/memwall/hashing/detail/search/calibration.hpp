@@ -32,7 +32,7 @@ class calibration {
   /// For a `top` of at most that `depth`.
   ///
   /// The quantiles take a search to know its last floor from the start. It does not, and so looks
-  /// further and misses less. For the deepest `top`, a trial of the best rules measures by how much.
+  /// further and misses less. For the deepest `top`, trials of the best rules tell how much.
   [[nodiscard]] plans_by_recall plans_for(std::size_t top) {
     constexpr double tried_misses = 0.1;
     if (samples_.size() < least_sample) {
