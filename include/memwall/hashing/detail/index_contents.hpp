@@ -23,7 +23,6 @@ struct index_contents {
   mutable memwall::detail::mutex lock;
 
   any_hasher partition;
-  code asked_code = code::automatic;
   std::uint64_t seed = 0;
   std::vector<std::string> names;
   std::vector<float> fitted_queries;  ///< The user's sample, row after row, or none.
@@ -32,6 +31,7 @@ struct index_contents {
   list_format format;
   list_centres centres;
   std::vector<vector_list> lists;
+  code asked_code = code::automatic;
   bool is_by_direction = true;  ///< Whether a list's points share a direction, or else a place.
   /// Whether the last list holds added vectors that suited no other. Every query scans it.
   bool has_strays = false;

@@ -137,7 +137,7 @@ struct vector_rows {
       });
       for (std::size_t at = 0; done.is_tracing && borrowed_starts != nullptr && at < ids.size();
            ++at) {
-        done.touch_row(&borrowed_starts[ids[at]], sizeof(void*));
+        done.touch_row(static_cast<const void*>(&borrowed_starts[ids[at]]), sizeof(void*));
       }
       return;
     }
