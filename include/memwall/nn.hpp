@@ -3,6 +3,7 @@
 #include <memwall/core/detail/hide_macros.inl>
 
 #include <memwall/nn/layers.hpp>
+#include <memwall/nn/losses.hpp>
 #include <memwall/nn/metrics.hpp>
 #include <memwall/nn/negatives.hpp>
 #include <memwall/nn/network.hpp>
