@@ -1,10 +1,10 @@
 #pragma once
 
-// A group's way forward and back through the layers, and the sparse-input layer. Each way has two
-// halves, between which the ranks of MPI add up their parts.
+// A group's way forward and back through the layers. Each way has two halves, between which the
+// ranks of MPI add up their parts.
 
 #include <limits>
-#include <memwall/nn/detail/layers/signals.hpp>
+#include <memwall/nn/detail/layers/sparse_input.hpp>
 
 namespace memwall::nn::detail {
 
@@ -69,6 +69,7 @@ class passes {
   worker* done;
   std::vector<std::uint32_t> ids;
   gathered_rows rows;
+  std::vector<term> terms;
   simd::packed_factor packed;
   std::shared_ptr<searcher<>> search;  ///< Made by the first LSH layer that runs.
 
@@ -84,7 +85,7 @@ class passes {
   void start_forward(const sample_source& source, row_numbers numbers, shard part, group& samples) {
     samples.layers.resize(net->layers.size());
     for (layer_signals& each : samples.layers) {
-      std::for_each(each.terms.begin(), each.terms.end(), [](auto& terms) { terms.clear(); });
+      std::for_each(each.terms.begin(), each.terms.end(), [](auto& some) { some.clear(); });
     }
     layer_signals& first = samples.layers.front();
     read_features(*net, source, numbers, first.sparse_inputs);
@@ -96,16 +97,9 @@ class passes {
           return std::remove_if(begin, end, [part](feature each) { return !part.owns(each.id); });
         });
       }
-      samples.layers[1].inputs.reshape(numbers.size(), layer.shape.width + 1);
-      forward_sparse(layer, first.sparse_inputs, samples.layers[1].inputs, part.rank == 0);
-      return;
-    }
-    set_zeros(first.inputs, numbers.size(), net->features() + 1, *done);
-    for (std::size_t row = 0; row < numbers.size(); ++row) {
-      for (const feature each : first.sparse_inputs[row]) {
-        first.inputs[row][each.id] = each.value;
-      }
-      first.inputs[row][net->features()] = 1;
+      forward_sparse(layer, first, part.rank == 0, samples.layers[1].inputs, *this);
+    } else {
+      spread(first.sparse_inputs, net->features(), 1, first.inputs, *done);
     }
   }
 
@@ -130,7 +124,7 @@ class passes {
         }
         done->touch_rows(own.inputs);
         done->count_instructions(6 * count * layer.shape.inputs);
-        forward_sparse(layer, own.sparse_inputs, outputs, true);
+        forward_sparse(layer, own, true, outputs, *this);
       }
       activate(layer, outputs, outputs);
       for (std::size_t row = 0; row < count; ++row) {
@@ -147,7 +141,7 @@ class passes {
       padded_matrix<float>& gradients = samples.layers[number + 1].input_gradients;
       activate(layer, samples.layers[number + 1].inputs, gradients);
       if (layer.shape.kind == layer_kind::sparse_input) {
-        backward_sparse(layer, samples.layers[number], gradients);
+        backward_sparse(layer, samples.layers[number], gradients, *this);
       } else {
         layer.shape.calls->backward(layer, samples.layers[number], gradients, *this);
       }
@@ -188,59 +182,6 @@ class passes {
   }
 
  private:
-  /// Only rank 0 of several `adds_biases`.
-  void forward_sparse(const layer_state& layer, const ragged_rows<feature>& inputs,
-                      padded_matrix<float>& outputs, bool adds_biases) {
-    constexpr std::size_t ahead = 8;
-    std::size_t fetched = 0;
-    for (std::size_t row = 0; row < inputs.rows(); ++row) {
-      for (; fetched < std::min(inputs.starts[row + 1] + ahead, inputs.values.size()); ++fetched) {
-        layer.weights.prefetch(inputs.values[fetched].id);
-      }
-      const std::span<const feature> own = inputs[row];
-      ids.clear();
-      for (const feature each : own) {
-        ids.push_back(each.id);
-      }
-      ids.push_back(static_cast<std::uint32_t>(layer.shape.inputs));
-      layer.weights.gather(ids, rows, *done);
-      terms_.clear();
-      for (std::size_t at = 0; at < own.size(); ++at) {
-        terms_.push_back({rows.starts[at], own[at].value, 0});
-      }
-      terms_.push_back({rows.starts.back(), adds_biases ? 1.0F : 0.0F, 0});
-      dispatch(done->set, [&](auto target) {
-        sum_terms(target, terms_, outputs[row], layer.weights.stride());
-      });
-      layer.weights.touch(rows, 0, ids.size(), *done);
-      done->touch(outputs[row], outputs.stride() * sizeof(float), use::write);
-      done->count_sums(terms_.size() * layer.shape.width);
-      done->count_instructions(terms_.size() * (50 + (layer.weights.stride() / 4)));
-    }
-  }
-
-  void backward_sparse(const layer_state& layer, layer_signals& own,
-                       const padded_matrix<float>& gradients) {
-    if (sends_back(layer)) {
-      set_zeros(own.input_gradients, own.inputs.rows(), own.inputs.cols(), *done);
-      done->count_sums(own.sparse_inputs.values.size() * layer.shape.width);
-    }
-    rows.widened.reshape(1, layer.weights.cols());
-    for (std::size_t row = 0; row < gradients.rows(); ++row) {
-      own.add_term(static_cast<std::uint32_t>(layer.shape.inputs), 1, gradients[row]);
-      for (const feature each : own.sparse_inputs[row]) {
-        own.add_term(each.id, each.value, gradients[row]);
-        if (sends_back(layer)) {
-          const float* const weights = layer.weights.read(each.id, rows.widened[0]);
-          layer.weights.touch(each.id, *done);
-          own.input_gradients[row][each.id] = dispatch(done->set, [&](auto target) {
-            return dot_product(target, weights, gradients[row], layer.weights.stride());
-          });
-        }
-      }
-    }
-  }
-
   /// ReLU and its derivative both keep `values` only where the `outputs` are positive.
   void activate(const layer_state& layer, const padded_matrix<float>& outputs,
                 padded_matrix<float>& values) const {
@@ -254,8 +195,6 @@ class passes {
       done->count_sums(3 * values.elements().size());
     }
   }
-
-  std::vector<term> terms_;
 };
 
 }  // namespace memwall::nn::detail

@@ -37,11 +37,11 @@ inline constexpr std::size_t partitions = 16;
 
 /// What passes through one layer.
 struct layer_signals {
-  padded_matrix<float> inputs;           ///< A sample to a row, and then a 1. Not for the features.
+  padded_matrix<float> inputs;           ///< A sample to a row, and then a 1.
   padded_matrix<float> input_gradients;  ///< Of the same shape. Not for the first layer.
   ragged_rows<feature> sparse_inputs;    ///< For a sparse-input layer.
   std::vector<active_neuron> active;     ///< For an LSH layer, and for the last.
-  padded_matrix<float> dense_gradient;   ///< For a dense layer: that of its weights.
+  padded_matrix<float> dense_gradient;   ///< Of the weights, if a product gave it.
   /// The gradient of the weights, as terms that point into the signals of the same group.
   std::array<std::vector<term>, partitions> terms;
 
