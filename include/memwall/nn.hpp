@@ -9,6 +9,7 @@
 #include <memwall/nn/network.hpp>
 #include <memwall/nn/network_file.hpp>
 #include <memwall/nn/optimisers.hpp>
+#include <memwall/nn/output_layer.hpp>
 #include <memwall/nn/samples.hpp>
 #include <memwall/nn/training.hpp>
 

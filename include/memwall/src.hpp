@@ -45,6 +45,7 @@
 #include <memwall/kmeans/detail/seed/seeders.ipp>
 #include <memwall/kmeans/detail/seed/two_level.ipp>
 #include <memwall/nn/detail/file/network_file.ipp>
+#include <memwall/nn/detail/head/output_layer.ipp>
 #include <memwall/nn/detail/layers/dense.ipp>
 #include <memwall/nn/detail/layers/lsh.ipp>
 #include <memwall/nn/detail/network.ipp>
