@@ -74,12 +74,12 @@ if(TARGET tour)
     target_sources(examples_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/${part}.cpp)
   endforeach()
   add_dependencies(tests tour batching checkpoint dram kmeans network_gradient pebble pim wave_adjoint wht
-                   wordnet_sets xmc ann probe kernels composition)
+                   wordnet_sets xmc ann output_layer probe kernels composition)
   foreach(case pebbling_game pebbling_checkpoint pebbling_network pebbling_wave
                wht_paper wht_tuning kmeans_fits kmeans_columns kmeans_refusals
                kmeans_on_real_data pim_fit pim_experiments tour_on_real_data tour_on_generated_data
                wordnet_sets xmc_commands xmc_refusals batching_comparison batching_dram probe kernels
-               ann_searches ann_refusals ann_on_real_data)
+               ann_searches ann_refusals ann_on_real_data output_layer_compares)
     add_test(NAME ${case} COMMAND ${CMAKE_COMMAND} -DPROGRAMS=${PROJECT_BINARY_DIR}/examples -DCASE=${case}
              "-DFLAGS=${CMAKE_CXX_FLAGS}" -DCOMPILER=${CMAKE_CXX_COMPILER}
              -P ${CMAKE_CURRENT_SOURCE_DIR}/examples/programs_test.cmake)
