@@ -4,7 +4,7 @@
 set -euo pipefail
 source "$(dirname "$0")/../.ci/build.sh"
 
-parts=(wht kmeans pim pebbling kernel search nn sampling dram batching mpi calibration ledgers trace tune limits busy compile_time)
+parts=(wht kmeans pim pebbling kernel search head nn sampling dram batching mpi calibration ledgers trace tune limits busy compile_time)
 
 # Usage: google_benchmark TARGET
 google_benchmark() {
@@ -26,6 +26,7 @@ part_wht() {
 part_kmeans() { "$root/bench/peers/run.sh" kmeans; }
 part_pebbling() { "$root/bench/peers/run.sh" pebbling; }
 part_search() { "$root/bench/peers/run.sh" search; }
+part_head() { "$root/bench/peers/run.sh" head; }
 part_nn() { "$root/bench/peers/run.sh" nn; }
 part_kernel() { google_benchmark simd_bench; }
 part_sampling() { google_benchmark sampling_bench; }
