@@ -11,6 +11,7 @@
 #include <memwall/nn/optimisers.hpp>
 #include <memwall/nn/output_layer.hpp>
 #include <memwall/nn/samples.hpp>
+#include <memwall/nn/scaling.hpp>
 #include <memwall/nn/training.hpp>
 
 #include <memwall/core/detail/restore_macros.inl>

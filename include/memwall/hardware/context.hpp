@@ -122,6 +122,14 @@ class context {
     return inner;
   }
 
+  /// The same, but for its observer, which must outlive it.
+  template <class Observer>
+  [[nodiscard]] context observed_by(Observer& watcher) const {
+    context inner = *this;
+    inner.use_observer(watcher);
+    return inner;
+  }
+
   [[nodiscard]] detail::simd::isa detail_isa() const noexcept { return isa_; }
 
  private:

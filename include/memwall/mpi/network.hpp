@@ -1,9 +1,10 @@
 #pragma once
 
 #include <memwall/mpi/communicator.hpp>
+#include <memwall/mpi/detail/sample_parts.hpp>
 #include <memwall/mpi/detail/sharded_passes.hpp>
-#include <memwall/nn/detail/predict/predictor.hpp>
-#include <memwall/nn/detail/train/trainer.hpp>
+#include <memwall/nn/detail/growing.hpp>
+#include <memwall/nn/detail/train/fitting.hpp>
 #include <memwall/nn/network_file.hpp>
 
 namespace memwall::mpi {
@@ -40,6 +41,7 @@ class network {
     return part_.record.frequencies;
   }
   [[nodiscard]] const io::vocabulary& names() const noexcept { return part_.names; }
+  [[nodiscard]] const nn::feature_scaling& scaling() const noexcept { return part_.scaling; }
   /// On this rank.
   [[nodiscard]] nn::memory_use memory() const noexcept { return part_.memory(); }
 
@@ -47,50 +49,72 @@ class network {
   template <nn::feature_rows Features, nn::label_rows Labels, detail::network_argument... Optional>
   nn::train_result train(const Features& samples, const Labels& targets,
                          const nn::train_options& settings = {}, Optional&&... optional) {
-    bool has_begun = false;  // In training, a rank keeps only its own rows of features current.
-    const auto train_on = [&](detail::exchange& ranks) {
-      const auto source = nn::detail::checked_samples(samples, features(), targets, labels());
-      ranks.require_same_numbers("samples, in the same order,", detail::digest_of(source.features),
-                                 detail::digest_of(source.labels));
-      detail::require_same_options(ranks, nn::detail::checked(settings, part_));
-      // The layers that run on all ranks stay equal only if all round alike.
-      const auto sets = ranks.gather(std::vector{memwall::detail::isa_in(optional...)});
-      const auto watcher = detail::agreeing(ranks, memwall::detail::observer_in(optional...));
-      const context run{ranks.caller(), world_, memwall::detail::ledger_in(optional...), watcher,
-                        *std::min_element(sets.begin(), sets.end())};
-      detail::sharded_passes passes{ranks, part_, source, run};
-      nn::detail::trainer training{part_, source, settings, run, &passes};
-      has_begun = !ranks.any(settings.epochs == 0);  // No rank changes unless all can.
-      nn::train_result result = std::move(training).train();
-      if (std::exchange(has_begun, false)) {
-        detail::share_first_layer(ranks, part_);
-      }
-      passes.report();
+    return train_on(samples, targets, settings, false, optional...);
+  }
+
+  /// The same, where each rank gives only its own part of the samples and of their weights, which
+  /// may be empty. The result is that of `train` on all the parts in the order of the ranks, with
+  /// the `sample_losses` of this rank's part.
+  template <nn::feature_rows Features, nn::label_rows Labels, detail::network_argument... Optional>
+  nn::train_result train_on_parts(const Features& samples, const Labels& targets,
+                                  const nn::train_options& settings = {}, Optional&&... optional) {
+    return train_on(samples, targets, settings, true, optional...);
+  }
+
+  /// As `nn::network::calibrate`.
+  template <nn::feature_rows Features, nn::label_rows Labels, detail::network_argument... Optional>
+  nn::held_out_score calibrate(const Features& samples, const Labels& targets,
+                               Optional&&... optional) {
+    return together("mpi::network::calibrate", [&](detail::exchange& ranks) {
+      const auto source = nn::detail::checked_samples(samples, UINT64_MAX, targets, UINT64_MAX, {});
+      detail::require_same_samples(ranks, source);
+      const auto merge = detail::merger_over(ranks);
+      const context run{ranks.caller(), world_, optional...};
+      const nn::held_out_score score = nn::detail::calibrate(part_, source, run, &merge);
       ranks.report(run);
-      return result;
-    };
-    return memwall::detail::on_error<detail::known_to_all>(
-        [&] { return together("mpi::network::train", train_on); },
-        [&](const detail::known_to_all& /*error*/) {
-          // A rank that failed before this call is not here to share, but then nothing has changed.
-          if (has_begun) {
-            together("mpi::network::train", [&](auto& ranks) { share_first_layer(ranks, part_); });
-          }
-        });
+      return score;
+    });
   }
 
   /// As `nn::network::predict`. Every rank gets the whole ranking.
   template <nn::feature_rows Features, detail::network_argument... Optional>
+  [[nodiscard]] nn::ranking predict(const Features& samples, const nn::predict_options& wanted,
+                                    Optional&&... optional) const {
+    return rank(samples, wanted, nullptr, optional...);
+  }
+  template <nn::feature_rows Features, detail::network_argument... Optional>
   [[nodiscard]] nn::ranking predict(const Features& samples, std::size_t top = 1,
                                     Optional&&... optional) const {
-    return rank(samples, top, nullptr, optional...);
+    return rank(samples, {top}, nullptr, optional...);
   }
 
+  template <nn::feature_rows Features, detail::network_argument... Optional>
+  [[nodiscard]] nn::ranking predict_by_tables(const Features& samples,
+                                              const nn::predict_options& wanted,
+                                              const hashing::retrieval& how = {},
+                                              Optional&&... optional) const {
+    return rank(samples, wanted, &how, optional...);
+  }
   template <nn::feature_rows Features, detail::network_argument... Optional>
   [[nodiscard]] nn::ranking predict_by_tables(const Features& samples, std::size_t top = 1,
                                               const hashing::retrieval& how = {},
                                               Optional&&... optional) const {
-    return rank(samples, top, &how, optional...);
+    return rank(samples, {top}, &how, optional...);
+  }
+
+  void grow(std::size_t feature_count, std::size_t label_count) {
+    change("mpi::network::grow", [&](auto& net, const char* caller) {
+      nn::detail::grow_numbered(net, feature_count, label_count, caller);
+    });
+  }
+  void add_words(const std::vector<std::string>& words) {
+    change("mpi::network::add_words",
+           [&](auto& net, const char* caller) { nn::detail::add_names(net, words, true, caller); });
+  }
+  void add_labels(const std::vector<std::string>& label_names) {
+    change("mpi::network::add_labels", [&](auto& net, const char* caller) {
+      nn::detail::add_names(net, label_names, false, caller);
+    });
   }
 
   template <ledger... Optional>
@@ -112,16 +136,87 @@ class network {
     return ranks.together([&] { return work(ranks); });
   }
 
+  /// On a copy, so that no rank changes unless all can.
+  void change(const char* caller, const auto& edit) {
+    part_ = together(caller, [&](detail::exchange& ranks) {
+      nn::detail::model changed = part_;
+      edit(changed, caller);
+      return detail::checked(ranks, std::move(changed));
+    });
+  }
+
+  template <class... Optional>
+  nn::train_result train_on(const auto& samples, const auto& targets,
+                            const nn::train_options& settings, bool is_part,
+                            Optional&... optional) {
+    bool is_sharded = false;  // In the epochs, a rank keeps only its own rows of features current.
+    const auto train_all = [&](detail::exchange& ranks) {
+      const auto own = nn::detail::checked_samples(samples, features(), targets, labels(),
+                                                   settings.sample_weights);
+      detail::require_same_options(ranks, nn::detail::checked(settings));
+      ranks.require_same_numbers("call", is_part);
+      // The layers that run on all ranks stay equal only if all round alike.
+      const auto sets = ranks.gather(std::vector{memwall::detail::isa_in(optional...)});
+      const auto watcher = detail::agreeing(ranks, memwall::detail::observer_in(optional...));
+      const context run{ranks.caller(), world_, memwall::detail::ledger_in(optional...), watcher,
+                        *std::min_element(sets.begin(), sets.end())};
+      if (!is_part) {
+        detail::require_same_samples(ranks, own);
+        return fit(ranks, own, settings, run, is_sharded);
+      }
+      const detail::sample_parts parts{ranks, own};
+      nn::train_result result = fit(ranks, parts.whole(), settings, run, is_sharded);
+      if (std::vector<float>& losses = result.sample_losses; !losses.empty()) {
+        losses = std::vector(losses.data() + parts.first(),
+                             losses.data() + parts.first() + own.features.count);
+      }
+      return result;
+    };
+    return memwall::detail::on_error<detail::known_to_all>(
+        [&] { return together("mpi::network::train", train_all); },
+        [&](const detail::known_to_all& /*error*/) {
+          // A rank that failed before this call is not here to share, but then nothing has changed.
+          if (is_sharded) {
+            together("mpi::network::train", [&](auto& ranks) { share_first_layer(ranks, part_); });
+          }
+        });
+  }
+
+  nn::train_result fit(detail::exchange& ranks, const nn::detail::sample_source& source,
+                       const nn::train_options& settings, const context& run, bool& is_sharded) {
+    const auto run_epochs = [&](auto& net, auto& rows, auto& set, auto& given, auto& inner,
+                                auto start) {
+      detail::sharded_passes passes{ranks, net, rows, inner};
+      nn::detail::trainer training{net, rows, set, given, inner, &passes};
+      const bool trains = !ranks.any(given.epochs == 0);  // No rank changes unless all can.
+      is_sharded = trains && &net == &part_;
+      start();
+      nn::train_result result = std::move(training).train();
+      if (trains) {
+        detail::share_first_layer(ranks, net);
+      }
+      is_sharded = false;
+      passes.report();
+      return result;
+    };
+    const auto merge = detail::merger_over(ranks);
+    nn::train_result result =
+        nn::detail::fitting<>{part_, source, settings, run, run_epochs, &merge}.train();
+    ranks.report(run);
+    return result;
+  }
+
   /// `how` is null for an exact scan.
   template <class Features, class... Optional>
-  nn::ranking rank(const Features& samples, std::size_t top, const hashing::retrieval* how,
-                   Optional&... optional) const {
+  nn::ranking rank(const Features& samples, const nn::predict_options& wanted,
+                   const hashing::retrieval* how, Optional&... optional) const {
     return together("mpi::network::predict", [&](detail::exchange& ranks) {
       const auto rows = nn::detail::checked_rows(samples, UINT64_MAX);
-      ranks.require_same_numbers("samples and top", detail::digest_of(rows), top);
+      ranks.require_same_numbers("samples and top", detail::digest_of(rows), wanted.top.value_or(0),
+                                 wanted.threshold);
+      const auto merge = detail::merger_over(ranks);
       const context run{ranks.caller(), world_, optional...};
-      const nn::ranking own = nn::detail::predict(part_, {rows}, top, how, run);
-      nn::ranking best = detail::best_of_all(ranks, own, part_.record.known_labels_up_to(top));
+      nn::ranking best = nn::detail::predict(part_, {rows}, wanted, how, run, &merge);
       ranks.report(run);
       return best;
     });

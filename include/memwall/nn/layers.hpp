@@ -8,12 +8,16 @@
 
 namespace memwall::nn {
 
-enum class activation : std::uint8_t { linear, relu };
+enum class activation : std::uint8_t {
+  linear,
+  relu,
+  automatic,  ///< ReLU in a first layer whose features prove to be a table, and otherwise linear.
+};
 
 /// Has a row of weights for each input, and touches only those of the inputs that are not zero.
 struct sparse_input {
   std::size_t width = 128;
-  activation then = activation::linear;
+  activation then = activation::automatic;
 };
 
 /// Has a row of weights for each neuron, and computes them all.
@@ -50,7 +54,9 @@ struct any_layer {
 
   // Not for users. A last layer needs no `calls`: whatever uses its tables compiles them.
   any_layer(const auto& given, detail::layer_kind kind, const detail::layer_calls* calls = nullptr)
-      : detail_shape{kind, given.width, given.then == activation::relu, calls} {}
+      : detail_shape{kind, given.width, given.then == activation::relu, calls} {
+    detail_shape.has_relu_if_table = given.then == activation::automatic;
+  }
   detail::layer_shape detail_shape;
 };
 
@@ -61,7 +67,7 @@ struct network_options {
   /// `train_options::negatives` picks its active neurons. The others are from 1 to 2^24 wide.
   std::vector<any_layer> layers{sparse_input{}, any_layer{lsh{}, detail::layer_kind::lsh}};
   std::uint64_t seed = 0;  ///< Of the first weights, the hash functions and all sampling.
-  bool unit_rows = true;   ///< Scales each sample's features to unit length.
+  bool unit_rows = true;   ///< Learns a `feature_scaling`. If not, takes the features as they are.
   bool bfloat16 = false;   ///< Stores the weights in half the room. Arithmetic stays in float.
   bool huge_pages = true;  ///< Asks for them. A system that has none is no error.
   io::vocabulary names{};  ///< Of the samples that `io::read_sparse` gave, to be saved with it.

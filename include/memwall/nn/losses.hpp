@@ -4,6 +4,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <limits>
 #include <memwall/core/error.hpp>
 #include <span>
@@ -121,6 +122,39 @@ struct squared_loss {
     }
     return total;
   }
+};
+
+namespace detail {
+
+template <class Loss>
+inline constexpr int loss_kind =
+    (std::same_as<Loss, softmax_loss> ? 1 : 0) + (std::same_as<Loss, sigmoid_loss> ? 2 : 0) +
+    (std::same_as<Loss, squared_loss> ? 3 : 0);
+
+}  // namespace detail
+
+/// A copy of any loss, which converts to it.
+class any_loss {
+ public:
+  template <class Loss>
+    requires(!std::same_as<Loss, any_loss> && loss<Loss>)
+  any_loss(const Loss& policy) : policy_{policy}, kind_{detail::loss_kind<Loss>} {}
+
+  double operator()(std::span<const float> outputs, std::span<const float> targets,
+                    std::span<float> gradients) const {
+    return policy_(outputs, targets, gradients);
+  }
+
+  /// Whether it holds that one of the three above.
+  template <class Loss>
+    requires(detail::loss_kind<Loss> > 0)
+  [[nodiscard]] bool is() const noexcept {
+    return kind_ == detail::loss_kind<Loss>;
+  }
+
+ private:
+  std::function<double(std::span<const float>, std::span<const float>, std::span<float>)> policy_;
+  int kind_;
 };
 
 }  // namespace memwall::nn

@@ -10,25 +10,54 @@
 #include <memwall/core/error.hpp>
 #include <memwall/core/units.hpp>
 #include <memwall/nn/samples.hpp>
+#include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace memwall::nn {
 
+/// In a ranking, it takes the place of each label whose probability is below the threshold.
+inline constexpr std::uint32_t no_label = UINT32_MAX;
+
+struct predict_options {
+  /// The most labels for a sample. If it is not given, that is 1, or 32 with a threshold.
+  std::optional<std::size_t> top{};
+  double threshold = 0;  ///< The least probability, from 0 to 1.
+};
+
 /// The best labels of each sample: `top` to a row, best first, ties to the lower id.
 struct ranking {
   std::size_t top = 1;
   std::vector<std::uint32_t> labels{};
-  std::vector<float> scores{};  ///< The logits of `labels`.
+  std::vector<float>
+      scores{};  ///< What they are ranked by: their logits, unless they are re-ranked.
   /// Whether `top` was cut to the labels that the network knows. Any later rank is then a miss.
   bool is_exhaustive = false;
+  std::vector<float> probabilities{};  ///< From a network: that the sample has each of `labels`.
+
+  /// A sample's row, up to any `no_label`.
+  [[nodiscard]] std::span<const std::uint32_t> labels_of(std::size_t sample) const& {
+    const std::uint32_t* const first = &labels.at(sample * top);
+    return {first, std::find(first, first + top, no_label)};
+  }
+  void labels_of(std::size_t sample) const&& = delete;  // The span would outlive them.
+};
+
+/// P@1 on samples that were not trained on, by their weights.
+struct held_out_score {
+  std::size_t samples = 0;  ///< If there were none, the rest are 0.
+  double p_at_1 = 0;
+  double logits_p_at_1 = 0;     ///< Without re-ranking.
+  double commonest_p_at_1 = 0;  ///< Of always guessing the label that training saw most.
 };
 
 struct memory_use {
   bytes parameters{};
   bytes optimiser{};
   bytes tables{};
+  bytes scorers{};
 };
 
 /// How many training samples have each label.

@@ -9,6 +9,7 @@
 #include <memwall/nn/detail/train/group_size.hpp>
 #include <memwall/nn/layers.hpp>
 #include <memwall/nn/metrics.hpp>
+#include <memwall/nn/scaling.hpp>
 #include <memwall/nn/training.hpp>
 #include <string>
 #include <vector>
@@ -20,6 +21,7 @@ namespace memwall::nn {
 struct layer_weights {
   std::size_t cols = 0;
   std::vector<float> values{};
+  feature_scaling scaling{};  ///< For the first layer: that of the features which it takes.
 
   [[nodiscard]] matrix_view<const float> matrix() const& { return {values, cols}; }
   void matrix() const&& = delete;  // The view would outlive them.
@@ -43,6 +45,7 @@ class network {
   /// In all the sets that it has trained on. Samples that came again count once.
   [[nodiscard]] MEMWALL_DECL const label_frequencies& frequencies() const noexcept;
   [[nodiscard]] MEMWALL_DECL const io::vocabulary& names() const noexcept;
+  [[nodiscard]] MEMWALL_DECL const feature_scaling& scaling() const noexcept;
   [[nodiscard]] MEMWALL_DECL memory_use memory() const noexcept;
 
   /// Whether training has seen it.
@@ -53,35 +56,57 @@ class network {
   [[nodiscard]] MEMWALL_DECL const std::string& note() const noexcept;
   MEMWALL_DECL void set_note(std::string text) noexcept;
 
-  /// Trains on from where the last call stopped, within an epoch if that was cancelled. Rows with
-  /// no label are skipped. Bad data is refused before any weight changes; a loss that is not finite
-  /// throws `numeric_error`. Optional arguments: an execution policy, a ledger and an observer;
-  /// and a machine, a cost model and an objective, which choose the size of the groups.
+  /// Trains on from where the last call stopped, within an epoch if that was cancelled. Then it
+  /// fits the scorers, their mix and the probabilities, which a call of 0 epochs does for one that
+  /// was cancelled. Rows with no label are skipped. Bad data is refused before any weight changes;
+  /// a loss that is not finite throws `numeric_error`. Optional arguments: an execution policy, a
+  /// ledger and an observer; and a machine, a cost model and an objective, which choose the size of
+  /// the groups.
   template <feature_rows Features, label_rows Labels, planning_argument... Optional>
   train_result train(const Features& samples, const Labels& targets,
                      const train_options& settings = {}, Optional&&... optional) {
-    return train_on(detail::checked_samples(samples, features(), targets, labels()), settings,
-                    context{"nn::network::train", optional...}, detail::chooser_for<Optional...>());
+    return train_on(
+        detail::checked_samples(samples, features(), targets, labels(), settings.sample_weights),
+        settings, context{"nn::network::train", optional...}, detail::chooser_for<Optional...>());
   }
 
-  /// The `top` best labels of each row, from an exact scan. Features and labels that training never
-  /// saw are left out, so the ranking's `top` is less if it saw fewer labels. Optional arguments as
-  /// for `train`; cancelling throws `cancelled`.
+  /// Fits the mix of scores and the probabilities again, on at least 20 samples that the network
+  /// has not trained on. It uses up to 20,000. Optional arguments as for `train`.
+  template <feature_rows Features, label_rows Labels, planning_argument... Optional>
+  held_out_score calibrate(const Features& samples, const Labels& targets, Optional&&... optional) {
+    return calibrate_on(detail::checked_samples(samples, UINT64_MAX, targets, UINT64_MAX, {}),
+                        context{"nn::network::calibrate", optional...});
+  }
+
+  /// The best labels of each row, from an exact scan of the logits. Features and labels that
+  /// training never saw are left out, so the ranking's `top` is less if it saw fewer labels.
+  /// Optional arguments as for `train`; cancelling throws `cancelled`.
+  template <feature_rows Features, planning_argument... Optional>
+  [[nodiscard]] ranking predict(const Features& samples, const predict_options& wanted,
+                                Optional&&... optional) const {
+    return rank({detail::checked_rows(samples, UINT64_MAX)}, wanted, nullptr,
+                context{"nn::network::predict", optional...});
+  }
   template <feature_rows Features, planning_argument... Optional>
   [[nodiscard]] ranking predict(const Features& samples, std::size_t top = 1,
                                 Optional&&... optional) const {
-    return rank({detail::checked_rows(samples, UINT64_MAX)}, top, nullptr,
-                context{"nn::network::predict", optional...});
+    return predict(samples, predict_options{top}, optional...);
   }
 
   /// The same, among the labels that the output layer's tables find; a row for which they find
-  /// fewer than `top` gets the exact scan. Call `rebuild_tables` after training.
+  /// fewer than `top` gets the exact scan. The tables must be up to date: see `rebuild_tables`.
+  template <feature_rows Features, planning_argument... Optional>
+  [[nodiscard]] ranking predict_by_tables(const Features& samples, const predict_options& wanted,
+                                          const hashing::retrieval& how = {},
+                                          Optional&&... optional) const {
+    return rank({detail::checked_rows(samples, UINT64_MAX)}, wanted, &how,
+                context{"nn::network::predict", optional...});
+  }
   template <feature_rows Features, planning_argument... Optional>
   [[nodiscard]] ranking predict_by_tables(const Features& samples, std::size_t top = 1,
                                           const hashing::retrieval& how = {},
                                           Optional&&... optional) const {
-    return rank({detail::checked_rows(samples, UINT64_MAX)}, top, &how,
-                context{"nn::network::predict", optional...});
+    return predict_by_tables(samples, predict_options{top}, how, optional...);
   }
 
   /// Brings the output layer's tables up to date with its weights. Optional arguments: an execution
@@ -94,17 +119,23 @@ class network {
   /// Makes a saved network smaller, and lets training go on with another optimiser.
   MEMWALL_DECL void drop_optimiser_state() noexcept;
 
-  /// Gives a network of text the next features, for words that it lacks. Their weights start at
-  /// zero, and no other changes. The first layer must be `sparse_input`.
+  /// Makes room for ids below these. The new weights start at zero, and no other changes.
+  MEMWALL_LAZY_DECL void grow(std::size_t feature_count, std::size_t label_count);
+  /// The same, for ids that have `names`: those that are given take the next ids.
   MEMWALL_LAZY_DECL void add_words(const std::vector<std::string>& words);
+  MEMWALL_LAZY_DECL void add_labels(const std::vector<std::string>& label_names);
 
   /// Layers count from 0.
   MEMWALL_LAZY_DECL [[nodiscard]] layer_weights weights(std::size_t number) const;
-  /// `values` has the shape that `weights` gives. A label whose weights change becomes known.
-  MEMWALL_LAZY_DECL void set_weights(std::size_t number, matrix_view<const float> values);
+  /// `values` has the shape that `weights` gives. A label whose weights change becomes known. The
+  /// scorers and the calibration, which suited the old weights, are dropped.
+  template <class...>
+  void set_weights(std::size_t number, matrix_view<const float> values) {
+    assign(number, values, nullptr);
+  }
   template <class...>
   void set_weights(std::size_t number, const layer_weights& values) {
-    set_weights(number, values.matrix());
+    assign(number, values.matrix(), &values.scaling);
   }
 
   // For saving and loading. Not for users.
@@ -115,9 +146,14 @@ class network {
   MEMWALL_LAZY_DECL train_result train_on(const detail::sample_source& source,
                                           const train_options& settings, const context& run,
                                           detail::group_chooser choose);
-  MEMWALL_LAZY_DECL [[nodiscard]] ranking rank(const detail::sample_source& source, std::size_t top,
+  MEMWALL_LAZY_DECL [[nodiscard]] ranking rank(const detail::sample_source& source,
+                                               const predict_options& wanted,
                                                const hashing::retrieval* how,
                                                const context& run) const;
+  MEMWALL_LAZY_DECL held_out_score calibrate_on(const detail::sample_source& source,
+                                                const context& run);
+  MEMWALL_LAZY_DECL void assign(std::size_t number, matrix_view<const float> values,
+                                const feature_scaling* scaled);
   MEMWALL_LAZY_DECL void rebuild(const context& run);
 
   std::unique_ptr<detail::model> model_;

@@ -14,8 +14,8 @@ struct load_options {
   bytes memory_budget{};
 };
 
-/// Saves the weights, the tables, the names, the optimiser's state and where training stands. If it
-/// fails, any old file is left whole.
+/// Saves the weights, the scaling, the scorers, the tables, the names, the optimiser's state and
+/// where training stands. If it fails, any old file is left whole.
 MEMWALL_LAZY_DECL void save_network(const network& saved, const file_path& path);
 
 /// A network that predicts, and trains on, as the saved one would have. Throws `file_error`.

@@ -5,8 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memwall/nn/losses.hpp>
+#include <memwall/nn/metrics.hpp>
 #include <memwall/nn/negatives.hpp>
 #include <memwall/nn/optimisers.hpp>
+#include <span>
 #include <vector>
 
 namespace memwall::nn {
@@ -54,6 +57,22 @@ class any_rebuild_schedule {
   std::function<std::uint64_t(std::uint64_t)> period_;
 };
 
+/// How the negatives of the scorers are found.
+enum class miner : std::uint8_t {
+  automatic,  ///< The tables, if the last layer has them and 4,096 labels or more. Else a scan.
+  tables,
+  scan,
+  draws,  ///< At random, by frequency.
+};
+
+/// After the epochs, each label gets a sparse scorer, which helps to rank a sample's shortlist.
+struct rerank_options {
+  bool is_on = true;
+  /// A sample is a negative for those of its this many best labels that it lacks. Up to 1,024.
+  std::size_t negatives = 10;
+  miner mined_by = miner::automatic;
+};
+
 struct train_options {
   std::size_t epochs = 4;
   /// Samples in one step. 0 takes 256, or fewer for a small set.
@@ -61,11 +80,11 @@ struct train_options {
   /// Samples of a batch that share negatives. A thread takes a group at a time. Given a machine,
   /// training takes a half or a quarter as many if that costs less there.
   std::size_t group_size = 128;
-  any_optimiser optimiser = rowwise_adagrad{};
+  any_optimiser optimiser = adagrad_or_adam{};
   /// After e epochs on the same samples, counting those of earlier calls, the rate is divided by
   /// 1 + decay e. So a new chunk of a set starts at the full rate.
   double decay = 0.3;
-  std::vector<any_negatives> negatives{batch_labels{}, frequent_negatives{}};
+  std::vector<any_negatives> negatives{batch_labels{}, frequent_negatives{128}};
   /// Takes from a negative's logit the log of its chance of being drawn (Bengio and Senécal 2008).
   bool log_q = true;
   /// A probability below this is sent back as this or as nothing, at random and without bias, so
@@ -75,6 +94,14 @@ struct train_options {
   /// Threads take whole batches and update without waiting (Niu et al. 2011). They race, by
   /// design: the result differs from run to run, and ThreadSanitizer reports it.
   bool hogwild = false;
+  /// None, or a finite factor for each sample's loss. A sample of weight 0 is passed over.
+  std::span<const float> sample_weights{};
+  /// About how many samples judge the network, and fit its mix and its probabilities. 0 fits none
+  /// of that, and no scorers.
+  std::size_t held_out = 1000;
+  rerank_options rerank{};
+  /// Over a sample's active neurons, with targets of 1 for its labels and 0 for its negatives.
+  any_loss loss = softmax_loss{};
 };
 
 enum class stop_reason : std::uint8_t { epochs, cancelled };
@@ -89,6 +116,7 @@ struct train_result {
   /// For each row, its loss when this call last trained on it, before that step. Else 0.
   std::vector<float> sample_losses{};
   std::size_t group_size = 0;  ///< As the options, the set and any machine decided it.
+  held_out_score held_out{};
 };
 
 }  // namespace memwall::nn

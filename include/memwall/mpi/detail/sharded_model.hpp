@@ -48,6 +48,12 @@ std::uint64_t digest_of(const nnd::row_source<T>& source) {
   return digest;
 }
 
+inline void require_same_samples(exchange& ranks, const nnd::sample_source& source) {
+  ranks.require_same_numbers("samples, in the same order,", digest_of(source.features),
+                             digest_of(source.labels));
+  ranks.require_same("sample_weights", source.weights);
+}
+
 /// Calls `use(id, row)` on every rank for each id below `count`, in order. `own` has the rows
 /// of this rank's ids. About a megabyte travels at a time.
 template <class T, class Use>
@@ -89,20 +95,20 @@ inline void save(exchange& ranks, const nnd::model& net, const file_path& path) 
   }
 }
 
-/// The best `top` of what every rank found among its own labels.
-inline nn::ranking best_of_all(exchange& ranks, const nn::ranking& own, std::size_t top) {
+/// A `list_merger`: the best `top` of what every rank found among its own labels.
+inline void merge_lists(exchange& ranks, hashing::neighbours& own, std::size_t top) {
   using hashing::detail::scored;
-  const std::size_t rows = own.labels.size() / own.top;
+  const std::size_t rows = own.ids.size() / own.top;
   const std::size_t at_once = std::max<std::size_t>((std::size_t{1} << 20) / top / ranks.size(), 1);
-  nn::ranking best{.top = top, .is_exhaustive = own.is_exhaustive};
+  hashing::neighbours best{.top = top};
   std::vector<scored> rivals;
   for (std::size_t first = 0; first < rows; first += at_once) {
     const std::size_t count = std::min(at_once, rows - first);
     std::vector<scored> ours(count * top, {hashing::detail::best_lists<>::no_floor, nnd::none});
     for (std::size_t at = 0; at < count * own.top; ++at) {
-      if (const std::size_t from = (first * own.top) + at; own.labels[from] != nnd::none) {
+      if (const std::size_t from = (first * own.top) + at; own.ids[from] != nnd::none) {
         ours[(at / own.top * top) + (at % own.top)] = {own.scores[from],
-                                                       shard_of(ranks).id_at(own.labels[from])};
+                                                       shard_of(ranks).id_at(own.ids[from])};
       }
     }
     const std::vector<scored> all = ranks.gather(ours);
@@ -113,12 +119,16 @@ inline nn::ranking best_of_all(exchange& ranks, const nn::ranking& own, std::siz
       }
       keep_best(rivals, top);
       for (const scored each : rivals) {
-        best.labels.push_back(each.id);
+        best.ids.push_back(each.id);
         best.scores.push_back(each.score);
       }
     }
   }
-  return best;
+  own = std::move(best);
+}
+
+inline std::function<void(hashing::neighbours&, std::size_t)> merger_over(exchange& ranks) {
+  return [&ranks](hashing::neighbours& own, std::size_t top) { merge_lists(ranks, own, top); };
 }
 
 }  // namespace memwall::mpi::detail

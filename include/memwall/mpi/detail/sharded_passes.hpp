@@ -30,10 +30,17 @@ inline void require_same_options(exchange& ranks, const nn::train_options& setti
   if (settings.hogwild) {
     fail(ranks.caller(), ": hogwild is true; ranks keep in step, so it must be false");
   }
-  ranks.require_same_numbers("options", settings.epochs, settings.batch_size, settings.group_size,
-                             settings.decay, settings.log_q, settings.gradient_floor,
-                             settings.negatives.size(), settings.rebuilds.period(0),
-                             settings.rebuilds.period(1));
+  ranks.require_same_numbers(
+      "options", settings.epochs, settings.batch_size, settings.group_size, settings.decay,
+      settings.log_q, settings.gradient_floor, settings.negatives.size(),
+      settings.rebuilds.period(0), settings.rebuilds.period(1), settings.held_out,
+      settings.rerank.is_on, settings.rerank.negatives, settings.rerank.mined_by,
+      settings.loss.is<nn::softmax_loss>(), settings.loss.is<nn::sigmoid_loss>());
+  if (!settings.loss.is<nn::softmax_loss>() && !settings.loss.is<nn::sigmoid_loss>() &&
+      !settings.loss.is<nn::squared_loss>()) {
+    fail(ranks.caller(), ": the loss is your own; no rank has all of a sample's neurons, so it ",
+         "must be softmax_loss, sigmoid_loss or squared_loss");
+  }
   require_same_optimiser(ranks, settings.optimiser);
   for (const nn::any_negatives& policy : settings.negatives) {
     const nnd::erased_negatives& held = policy.detail_held;
@@ -75,10 +82,15 @@ class sharded_passes {
     each_group(groups, [&](std::size_t number, nnd::sampled_softmax<>& softmax) {
       softmax.forward(task, source_, number, groups[number]);
     });
-    reduce_softmax(groups);
+    if (task.loss == nullptr) {
+      reduce_softmax(groups);
+    }
     each_group(groups, [&](std::size_t number, nnd::sampled_softmax<>& softmax) {
-      softmax.backward(task, groups[number]);
+      softmax.backward(task, source_, number, groups[number]);
     });
+    for (nnd::group& samples : task.loss != nullptr ? groups : groups.first(0)) {
+      ranks_->sum(samples.losses);
+    }
     for (nnd::group& samples : net_->layers.size() > 1 ? groups : groups.first(0)) {
       ranks_->sum(samples.layers.back().input_gradients.elements());
     }
@@ -128,30 +140,35 @@ class sharded_passes {
     }
   }
 
-  /// Gives each softmax its denominator over all ranks, and each sample its whole loss.
+  /// Gives each sample the sum of its negatives over all ranks, and then its whole loss and pull.
   void reduce_softmax(std::span<nnd::group> groups) {
     const auto each_sample = [&](const auto& body) {
       for (std::size_t number = 0, at = 0; number < groups.size(); ++number) {
-        nnd::sampled_softmax<>& softmax = softmaxes_[number];
         for (std::size_t sample = 0; sample < groups[number].losses.size(); ++sample) {
-          body(at++, softmax.peak(sample), softmax.sum(sample), groups[number].losses[sample]);
+          body(at++, softmaxes_[number], groups[number], sample);
         }
       }
     };
-    std::vector<double> peaks;
-    each_sample([&](std::size_t /*at*/, double peak, float /*sum*/, double /*loss*/) {
-      peaks.push_back(peak);
+    std::vector<double> logs;
+    each_sample([&](std::size_t /*at*/, auto& softmax, nnd::group& /*all*/, std::size_t sample) {
+      logs.push_back(softmax.log_of_sum(sample));
     });
+    std::vector<double> peaks = logs;
     ranks_->greatest(peaks);
+    std::vector<double> sums(logs.size());
+    std::ranges::transform(logs, peaks, sums.begin(),
+                           [](double own, double peak) { return std::exp(own - peak); });
+    ranks_->sum(sums);
     std::vector<double> parts;
-    each_sample([&](std::size_t at, double peak, float sum, double loss) {
-      parts.insert(parts.end(), {sum * std::exp(peak - peaks[at]), loss});
+    each_sample([&](std::size_t at, auto& softmax, nnd::group& samples, std::size_t sample) {
+      softmax.weigh_labels(samples, sample, peaks[at] + std::log(sums[at]));
+      parts.insert(parts.end(),
+                   {samples.losses[sample], static_cast<double>(softmax.pull(sample))});
     });
     ranks_->sum(parts);
-    each_sample([&](std::size_t at, double peak, float& sum, double& loss) {
-      sum = static_cast<float>(parts[2 * at] * std::exp(std::min(peaks[at] - peak, 40.0)));
-      loss = parts[(2 * at) + 1];
-      nnd::sampled_softmax<>::finish_loss(loss, peaks[at] + std::log(parts[2 * at]));
+    each_sample([&](std::size_t at, auto& softmax, nnd::group& samples, std::size_t sample) {
+      samples.losses[sample] = parts[2 * at];
+      softmax.pull(sample) = static_cast<float>(parts[(2 * at) + 1]);
     });
   }
 

@@ -41,12 +41,32 @@ inline void check_names(const model& net, std::size_t features) {
   }
 }
 
+/// Whether a list's ids rise, and are below `end`.
+bool has_rising_ids(const auto& list, std::size_t end) {
+  const auto falls = [](const auto& a, const auto& b) { return a.id >= b.id; };
+  return list.empty() ||
+         (std::ranges::adjacent_find(list, falls) == list.end() && list.back().id < end);
+}
+
+void check_scaling(const auto& scaling, std::size_t features) {
+  const auto is_sound = [](float value) { return memwall::detail::is_finite(value) && value >= 0; };
+  const auto is_finite = [](centred_feature each) {
+    return memwall::detail::is_finite(each.mean) && memwall::detail::is_finite(each.absent);
+  };
+  if (scaling != feature_scaling{} &&
+      (scaling.factors.size() != features || !has_rising_ids(scaling.centred, features) ||
+       !(scaling.limit > 0) || !is_sound(scaling.limit) ||
+       !std::ranges::all_of(scaling.factors, is_sound) ||
+       !std::ranges::all_of(scaling.centred, is_finite))) {
+    fail("the scaling does not fit a network of ", features, " features");
+  }
+}
+
 /// With weights of zero. Of the last layer it takes this rank's rows.
 template <class...>
 [[gnu::cold]] layer_state& add_layer(model& net, layer_shape shape, bool is_last) {
   if (is_last) {
-    shape.width = std::max<std::size_t>(
-        (net.labels + net.part.ranks - 1 - net.part.rank) / net.part.ranks, 1);
+    shape.width = net.part.rows_among(net.labels);
   }
   shape.tables.seed = net.seed_for(purpose::tables, net.layers.size() + 1);
   net.layers.push_back(
@@ -57,12 +77,34 @@ template <class...>
   return net.layers.back();
 }
 
-/// Uniform weights, and biases of zero. The bound is He et al.'s (2015), but for the first layer:
-/// that starts near zero, so that a rare feature adds little noise.
-void draw_weights(auto& layer, bool is_first, random_engine engine) {
+/// A dense hidden layer of bags starts as a copy of its inputs. Random ones would blur the few
+/// samples of each rare label, which costs several points.
+inline bool starts_as_copy(const model& net, std::size_t number, bool is_last) {
+  return net.learns_scaling && !net.scaling.is_table && number > 0 && !is_last &&
+         net.layers[number].shape.kind == layer_kind::dense;
+}
+
+/// He et al.'s (2015), but the first layer of bags starts near zero, so that a rare feature adds
+/// little noise, and the last of tables does, so that few steps undo it.
+inline double first_bound(const model& net, std::size_t number, bool is_last) {
+  const layer_shape& shape = net.layers[number].shape;
+  if (number == 0) {
+    return net.scaling.is_table && !is_last ? 0.5
+                                            : std::sqrt(0.04 / static_cast<double>(shape.width));
+  }
+  const double usual = std::sqrt(6 / static_cast<double>(shape.inputs));
+  if (starts_as_copy(net, number, is_last)) {
+    return usual / 50;
+  }
+  return is_last && net.scaling.is_table ? usual / 10 : usual;
+}
+
+/// Uniform weights, and biases of zero.
+void draw_weights(auto& net, std::size_t number, bool is_last) {
+  layer_state& layer = net.layers[number];
+  random_engine engine{net.seed_for(purpose::weights, number), is_last ? net.part.rank : 0};
   const bool is_sparse = layer.shape.kind == layer_kind::sparse_input;
-  const double bound = is_first ? std::sqrt(0.04 / static_cast<double>(layer.shape.width))
-                                : std::sqrt(6 / static_cast<double>(layer.shape.inputs));
+  const double bound = first_bound(net, number, is_last);
   const auto unit = static_cast<float>(bound / 32768);
   const std::size_t drawn = is_sparse ? layer.weights.cols() : layer.shape.inputs;
   std::vector<float> values(layer.weights.stride() + 4);
@@ -76,7 +118,12 @@ void draw_weights(auto& layer, bool is_first, random_engine engine) {
       }
     }
     std::fill_n(values.data() + drawn, 4, 0.0F);
-    layer.weights.write(row, values.data(), 0);
+    if (starts_as_copy(net, number, is_last)) {
+      // Through ReLU, a signed input takes a pair of neurons.
+      const bool is_paired = layer.shape.has_relu && !net.layers[number - 1].shape.has_relu;
+      values[(is_paired ? row / 2 : row) % drawn] += is_paired && row % 2 == 1 ? -1.0F : 1.0F;
+    }
+    layer.write(row, values.data(), 0);
   }
 }
 
@@ -86,6 +133,24 @@ void index_if_hidden(auto& layer, bool is_last) {
     counted_context alone{context{"nn::network"}};
     layer.shape.calls->refresh(layer, 0, alone);
     static_cast<void>(layer.index->probes_for(layer.shape.how.probes));  // It may refuse them.
+  }
+}
+
+void add_drawn_layers(auto& net, const std::vector<layer_shape>& shapes) {
+  for (std::size_t number = 0; number < shapes.size(); ++number) {
+    const bool is_last = number + 1 == shapes.size();
+    add_layer(net, shapes[number], is_last);
+    draw_weights(net, number, is_last);
+    index_if_hidden(net.layers.back(), is_last);
+  }
+}
+
+/// Before the first step, once the features are known to be a table.
+void suit_to_table(auto& net) {
+  net.layers.front().shape.has_relu |= net.has_relu_if_table;
+  for (std::size_t number = 0; number < (net.has_given_weights ? 1 : net.layers.size()); ++number) {
+    draw_weights(net, number, number + 1 == net.layers.size());
+    index_if_hidden(net.layers[number], number + 1 == net.layers.size());
   }
 }
 
@@ -111,14 +176,26 @@ model build(const network_options& settings, shard part) {
   complete_shapes(shapes, settings.features, settings.labels);
   model net{part, settings.labels, settings.seed, settings.unit_rows, settings.bfloat16};
   net.wants_huge_pages = settings.huge_pages;
+  net.learns_scaling = settings.unit_rows;
+  net.has_relu_if_table = shapes.size() > 1 && shapes.front().has_relu_if_table;
   net.names = settings.names;
   check_names(net, settings.features);
-  for (std::size_t number = 0; number < shapes.size(); ++number) {
-    const bool is_last = number + 1 == shapes.size();
-    draw_weights(add_layer(net, shapes[number], is_last), number == 0,
-                 random_engine{net.seed_for(purpose::weights, number), is_last ? part.rank : 0});
-    index_if_hidden(net.layers.back(), is_last);
+  add_drawn_layers(net, shapes);
+  return net;
+}
+
+/// A new network with the options of `trained`.
+template <class...>
+model untrained_like(const model& trained) {
+  model net{trained.part,           trained.labels,           trained.seed,
+            trained.has_unit_rows,  trained.is_bfloat16,      trained.wants_huge_pages,
+            trained.learns_scaling, trained.has_relu_if_table};
+  net.names.words.resize(trained.names.is_text() ? 1 : 0);  // Only to tell that it has some.
+  std::vector<layer_shape> shapes;
+  for (const layer_state& layer : trained.layers) {
+    shapes.push_back(layer.shape);
   }
+  add_drawn_layers(net, shapes);
   return net;
 }
 

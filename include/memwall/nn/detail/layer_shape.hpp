@@ -26,6 +26,7 @@ struct layer_shape {
   std::size_t active = 0;  ///< This and the rest are for an LSH layer.
   hashing::retrieval how{};
   hashing::index_options tables{};
+  bool has_relu_if_table = false;  ///< Only the first layer's counts, and the model keeps that.
 
   /// The biases are the weights of one more input, which is always 1.
   [[nodiscard]] std::size_t rows() const noexcept {

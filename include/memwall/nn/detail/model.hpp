@@ -5,7 +5,9 @@
 #include <memwall/hashing/detail/index/row_index.hpp>
 #include <memwall/io/vocabulary.hpp>
 #include <memwall/nn/detail/layer_shape.hpp>
+#include <memwall/nn/detail/rerank/reranker.hpp>
 #include <memwall/nn/detail/train/training_record.hpp>
+#include <memwall/nn/scaling.hpp>
 #include <optional>
 #include <string>
 
@@ -36,6 +38,9 @@ struct shard {
   bool is_whole = true;  ///< The network is not over MPI at all.
 
   [[nodiscard]] bool owns(std::size_t id) const noexcept { return id % ranks == rank; }
+  [[nodiscard]] std::size_t rows_among(std::size_t ids) const noexcept {
+    return std::max<std::size_t>((ids + ranks - 1 - rank) / ranks, 1);
+  }
   [[nodiscard]] std::uint32_t id_at(std::uint32_t row) const noexcept {
     return (row * ranks) + rank;
   }
@@ -53,7 +58,7 @@ struct position {
   std::uint64_t epoch_digest = 0;  ///< Of the set of the epoch under way. 0 if it is not known.
 };
 
-enum class purpose : std::uint8_t { weights, tables, order, negatives, rounding };
+enum class purpose : std::uint8_t { weights, tables, order, negatives, rounding, scorers };
 
 struct model {
   shard part{};            ///< Of the last layer's rows.
@@ -62,11 +67,17 @@ struct model {
   bool has_unit_rows = true;
   bool is_bfloat16 = false;
   bool wants_huge_pages = true;
+  /// Not if its first weights were given, or are older than any scaling.
+  bool learns_scaling = false;
+  bool has_relu_if_table = false;  ///< After its first layer.
+  bool has_given_weights = false;
+  feature_scaling scaling{};
   io::vocabulary names{};
   std::vector<layer_state> layers{};
   position at{};
   training_record record{};
   std::string note{};
+  reranker rerank{};
 
   [[nodiscard]] std::size_t features() const noexcept { return layers.front().shape.inputs; }
 
@@ -82,7 +93,25 @@ struct model {
       used.optimiser += bytes{each.optimiser.size() * sizeof(float)};
       used.tables += bytes{each.index ? each.index->size_in_bytes() : 0};
     }
+    for (const label_scorer& each : rerank.scorers) {
+      used.scorers += bytes{sizeof each + (each.weights.size() * sizeof(scorer_weight))};
+    }
     return used;
+  }
+
+  /// What a ledger's pieces belong to. The scorers are taken to have 12 bytes for each of 100
+  /// features.
+  [[nodiscard]] std::uint64_t stored_bytes() const noexcept {
+    std::uint64_t size = 1200 * rerank.scorers.size();
+    for (const layer_state& each : layers) {
+      size += each.weights.rows() * each.weights.row_bytes();
+    }
+    return size;
+  }
+
+  /// Whether a prediction may name this row of the last layer.
+  [[nodiscard]] bool may_predict(std::uint32_t row) const noexcept {
+    return record.is_empty() || record.knows_label[part.id_at(row)] != 0;
   }
 
   void drop_optimiser_state() noexcept {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <memwall/nn/detail/building.hpp>
-#include <memwall/nn/detail/predict/predictor.hpp>
-#include <memwall/nn/detail/train/trainer.hpp>
+#include <memwall/nn/detail/growing.hpp>
+#include <memwall/nn/detail/train/fitting.hpp>
 #include <memwall/nn/network.hpp>
 
 namespace memwall::nn {
@@ -25,6 +24,7 @@ MEMWALL_DECL std::size_t network::labels() const noexcept { return model_->label
 MEMWALL_DECL std::size_t network::layers() const noexcept { return model_->layers.size(); }
 MEMWALL_DECL std::uint64_t network::epochs() const noexcept { return model_->at.epochs; }
 MEMWALL_DECL const io::vocabulary& network::names() const noexcept { return model_->names; }
+MEMWALL_DECL const feature_scaling& network::scaling() const noexcept { return model_->scaling; }
 MEMWALL_DECL memory_use network::memory() const noexcept { return model_->memory(); }
 MEMWALL_DECL const std::string& network::note() const noexcept { return model_->note; }
 MEMWALL_DECL void network::set_note(std::string text) noexcept { model_->note = std::move(text); }
@@ -42,40 +42,36 @@ MEMWALL_DECL bool network::knows_label(std::size_t id) const noexcept {
 MEMWALL_LAZY_DECL
 train_result network::train_on(const detail::sample_source& source, const train_options& settings,
                                const context& run, detail::group_chooser choose) {
-  return detail::trainer<>{*model_, source, settings, run, nullptr, choose}.train();
+  const auto run_epochs = [choose](auto& net, auto& rows, auto& set, auto& given, auto& inner,
+                                   auto start) {
+    detail::trainer<> training{net, rows, set, given, inner, nullptr, choose};
+    start();
+    return std::move(training).train();
+  };
+  return detail::fitting<>{*model_, source, settings, run, run_epochs}.train();
 }
 
 MEMWALL_LAZY_DECL
-ranking network::rank(const detail::sample_source& source, std::size_t top,
+held_out_score network::calibrate_on(const detail::sample_source& source, const context& run) {
+  return detail::calibrate(*model_, source, run);
+}
+
+MEMWALL_LAZY_DECL
+ranking network::rank(const detail::sample_source& source, const predict_options& wanted,
                       const hashing::retrieval* how, const context& run) const {
-  return detail::predict(*model_, source, top, how, run);
+  return detail::predict(*model_, source, wanted, how, run);
 }
 
 MEMWALL_LAZY_DECL void network::rebuild(const context& run) { rebuild_output_tables(*model_, run); }
 
+MEMWALL_LAZY_DECL void network::grow(std::size_t feature_count, std::size_t label_count) {
+  detail::grow_numbered(*model_, feature_count, label_count, "nn::network::grow");
+}
 MEMWALL_LAZY_DECL void network::add_words(const std::vector<std::string>& words) {
-  detail::layer_state& layer = model_->layers.front();
-  if (!names().is_text() || layer.shape.kind != detail::layer_kind::sparse_input) {
-    detail::fail("nn::network::add_words: the network must have words, and sparse_input first");
-  }
-  const std::size_t old = features();
-  const std::size_t all = old + words.size();
-  detail::require_within("nn::network::add_words: the number of words", all, 1, hashing::none - 1);
-  detail::vector_rows grown{all + 1, layer.shape.width, model_->is_bfloat16,
-                            model_->wants_huge_pages};
-  const std::size_t size = layer.state_size();
-  std::vector<float> state((all + 1) * size);
-  std::vector<float> spare(grown.stride());
-  for (std::size_t row = 0; row <= old; ++row) {
-    const std::size_t to = row < old ? row : all;  // The biases stay last.
-    grown.write(to, layer.weights.read(row, spare.data()), 0);
-    std::copy_n(layer.optimiser.data() + (row * size), size, state.data() + (to * size));
-  }
-  model_->names.words.insert(model_->names.words.end(), words.begin(), words.end());
-  model_->record.knows_feature.resize(model_->record.is_empty() ? 0 : all);
-  layer.shape.inputs = all;
-  layer.weights = std::move(grown);
-  layer.optimiser = std::move(state);
+  detail::add_names(*model_, words, true, "nn::network::add_words");
+}
+MEMWALL_LAZY_DECL void network::add_labels(const std::vector<std::string>& label_names) {
+  detail::add_names(*model_, label_names, false, "nn::network::add_labels");
 }
 
 MEMWALL_LAZY_DECL layer_weights network::weights(std::size_t number) const {
@@ -86,10 +82,14 @@ MEMWALL_LAZY_DECL layer_weights network::weights(std::size_t number) const {
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     std::copy_n(rows.read(row, spare.data()), copy.cols, &copy.values[row * copy.cols]);
   }
+  if (number == 0) {
+    copy.scaling = model_->scaling;
+  }
   return copy;
 }
 
-MEMWALL_LAZY_DECL void network::set_weights(std::size_t number, matrix_view<const float> values) {
+MEMWALL_LAZY_DECL void network::assign(std::size_t number, matrix_view<const float> values,
+                                       const feature_scaling* scaled) {
   detail::require_within("nn::network::set_weights: the layer", number, 0, layers() - 1);
   detail::layer_state& layer = model_->layers[number];
   const std::size_t cols = layer.weights.cols();
@@ -101,6 +101,17 @@ MEMWALL_LAZY_DECL void network::set_weights(std::size_t number, matrix_view<cons
     detail::require_within("nn::network::set_weights: a weight", values(at / cols, at % cols),
                            -1e15F, 1e15F);
   }
+  if (number == 0 && scaled != nullptr) {
+    if (!model_->has_unit_rows && *scaled != feature_scaling{}) {
+      detail::fail("nn::network::set_weights: values has a scaling; unit_rows must then be true");
+    }
+    detail::check_scaling(*scaled, features());
+    model_->scaling = *scaled;
+    layer.shape.has_relu = model_->has_relu_if_table ? scaled->is_table : layer.shape.has_relu;
+  }
+  model_->learns_scaling = number == 0 ? !scaling().factors.empty() : model_->learns_scaling;
+  model_->has_given_weights |= model_->record.is_empty();
+  model_->rerank = {.unseen_below = model_->rerank.unseen_below};
   const bool are_labels = number + 1 == layers() && !model_->record.is_empty();
   detail::padded_matrix<float> room{2, cols};
   for (std::size_t row = 0; row < values.rows(); ++row) {

@@ -3,6 +3,7 @@
 // The user's samples, behind one type. They are read where they lie, a group at a time.
 
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <memwall/core/detail/prefetch.hpp>
 #include <memwall/nn/detail/layer_shape.hpp>
@@ -33,6 +34,18 @@ struct row_source {
 struct sample_source {
   row_source<feature> features;
   row_source<std::uint32_t> labels{};  ///< None for a prediction.
+  std::span<const float> weights{};    ///< None if all are 1.
+  /// Over MPI, it may have to fetch rows from other ranks.
+  const std::function<void(row_numbers)>* fetch = nullptr;
+
+  /// Lets these rows be read, in place of any earlier ones. All ranks call it with the same.
+  void hold(row_numbers rows) const {
+    if (fetch != nullptr) {
+      (*fetch)(rows);
+    }
+  }
+
+  [[nodiscard]] float weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
 };
 
 /// Calls `visit(id, value)` for each feature or label in one row. A label's value is 1.
@@ -99,13 +112,23 @@ row_source<T> checked_rows(const Rows& given, std::uint64_t limit) {
 }
 
 sample_source checked_samples(const auto& features, std::size_t feature_limit, const auto& labels,
-                              std::size_t label_limit) {
+                              std::size_t label_limit, std::span<const float> weights) {
   const row_source<feature> rows = checked_rows(features, feature_limit);
   if (row_count(labels) != rows.count) {
     fail("nn::network::train: labels has ", row_count(labels),
          " rows; it must have as many as features, ", rows.count);
   }
-  return {rows, checked_rows(labels, label_limit)};
+  if (!weights.empty() && weights.size() != rows.count) {
+    fail("nn::network::train: sample_weights has ", weights.size(),
+         " numbers; it must have none, or one for each of the ", rows.count, " rows");
+  }
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    if (!memwall::detail::is_finite(weights[row]) || weights[row] < 0 || weights[row] > 1e12F) {
+      fail("nn::network::train: the weight of row ", row, " is ", weights[row],
+           "; it must be from 0 to 1e12");
+    }
+  }
+  return {rows, checked_rows(labels, label_limit), weights};
 }
 
 }  // namespace memwall::nn::detail

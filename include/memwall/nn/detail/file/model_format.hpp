@@ -1,18 +1,24 @@
 #pragma once
 
-// Version 2 of a "network", inside the envelope of core/detail/archive.hpp:
+// Version 3 of a "network", inside the envelope of core/detail/archive.hpp:
 //
-//   features, labels, seed, flags (1 unit rows, 2 bfloat16, 4 huge pages), the number of layers
+//   features, labels, seed, `flags_of`, the number of layers
 //   `transfer_shape` for each layer, `transfer_record`, and `transfer_layer` for each layer
+//   from version 3, `transfer_scaling_and_reranker`
 //
 // Random hash functions are not stored, but drawn again from the seed.
 
-#include <memwall/nn/detail/building.hpp>
-#include <memwall/nn/detail/file/fields.hpp>
+#include <memwall/nn/detail/file/reranker_format.hpp>
 
 namespace memwall::nn::detail {
 
-inline constexpr memwall::detail::archive_format network_format{"network", 2};
+inline constexpr memwall::detail::archive_format network_format{"network", 3};
+
+/// From the lowest bit. The last three came with version 3.
+auto flags_of(auto& net) {
+  return std::array{&net.has_unit_rows,  &net.is_bfloat16,       &net.wants_huge_pages,
+                    &net.learns_scaling, &net.has_relu_if_table, &net.has_given_weights};
+}
 
 template <class File>
 void transfer_shape(File& file, layer_shape& shape) {
@@ -74,8 +80,10 @@ void transfer_layer(File& file, auto& layer, std::size_t rows, bool is_whole,
 void put_model(archive_writer& out, const model& net, const auto& put_last) {
   const std::size_t features = net.features();
   const std::size_t layers = net.layers.size();
-  const int flags =
-      (net.has_unit_rows ? 1 : 0) + (net.is_bfloat16 ? 2 : 0) + (net.wants_huge_pages ? 4 : 0);
+  unsigned flags = 0;
+  for (unsigned bit = 0; const bool* const flag : flags_of(net)) {
+    flags |= (*flag ? 1U : 0U) << bit++;
+  }
   transfer_each(out, features, net.labels, net.seed, flags, layers);
   for (const layer_state& layer : net.layers) {
     layer_shape shape = layer.shape;
@@ -88,6 +96,7 @@ void put_model(archive_writer& out, const model& net, const auto& put_last) {
                    [&](auto rows) { transfer_rows(out, rows); });
   }
   transfer_layer(out, net.layers.back(), net.labels, net.part.is_whole, put_last);
+  transfer_scaling_and_reranker(out, net);
 }
 
 /// `given` is a `load_options`.
@@ -164,12 +173,19 @@ model get_model(archive_reader& in, const auto& given, shard part) {
     std::size_t features = 0;
     unsigned flags = 0;
     transfer_each(in, features, net.labels, net.seed);
-    transfer(in, flags, 7);
-    net = {part, net.labels, net.seed, (flags & 1) != 0, (flags & 2) != 0, (flags & 4) != 0};
+    transfer(in, flags, in.version() < 3 ? 7 : 63);
+    for (unsigned bit = 0; bool* const flag : flags_of(net)) {
+      *flag = (flags >> bit++) % 2 == 1;
+    }
     const std::vector<layer_shape> shapes = get_shapes(in, given, features, net.labels);
     get_record(in, net, features);
     for (const layer_shape& shape : shapes) {
       get_layer(in, shape, &shape == &shapes.back(), net);
+    }
+    if (in.version() >= 3) {
+      transfer_scaling_and_reranker(in, net);
+      check_scaling(net.scaling, features);
+      check_reranker(net);
     }
     in.expect_end();
   };

@@ -3,7 +3,7 @@
 // All that searches a layer's tables in training.
 
 #include <memwall/hashing/families.hpp>
-#include <memwall/nn/detail/predict/predictor.hpp>
+#include <memwall/nn/detail/predict/shortlist.hpp>
 
 namespace memwall::nn::detail {
 

@@ -3,54 +3,10 @@
 // A group's way forward and back through the layers. Each way has two halves, between which the
 // ranks of MPI add up their parts.
 
-#include <limits>
+#include <memwall/nn/detail/input/read_samples.hpp>
 #include <memwall/nn/detail/layers/sparse_input.hpp>
 
 namespace memwall::nn::detail {
-
-/// Sorts a row, and adds up the values of a repeated id. Returns the end of what is left.
-template <class...>
-[[gnu::noinline]] feature* merge_repeats(feature* first, feature* last) {
-  if (std::adjacent_find(first, last, [](feature a, feature b) { return a.id >= b.id; }) == last) {
-    return last;
-  }
-  std::sort(first, last,
-            [](feature a, feature b) { return a.id != b.id ? a.id < b.id : a.value < b.value; });
-  constexpr float most = std::numeric_limits<float>::max();
-  feature* kept = first;
-  while (++first != last) {
-    if (kept->id == first->id) {
-      kept->value = std::clamp(kept->value + first->value, -most, most);
-    } else {
-      *++kept = *first;
-    }
-  }
-  return kept + 1;
-}
-
-/// Sorted, without repeats or zeros, and scaled as the network asks. A prediction also leaves out
-/// what training never saw.
-void read_features(const model& net, const sample_source& source, row_numbers rows, auto& batch) {
-  const bool drops_unseen = source.labels.count == 0 && !net.record.is_empty();
-  const auto is_dropped = [&, known = net.features()](feature each) {
-    return each.id >= known || each.value == 0 ||
-           (drops_unseen && net.record.knows_feature[each.id] == 0);
-  };
-  source.features.read(rows, batch);
-  batch.edit_rows([&](feature* first, feature* last) {
-    last = merge_repeats(first, std::remove_if(first, last, is_dropped));
-    const std::span row{first, net.has_unit_rows ? last : first};
-    double squares = 0;
-    for (const feature each : row) {
-      squares += static_cast<double>(each.value) * static_cast<double>(each.value);
-    }
-    const double scale = squares > 0 ? 1 / std::sqrt(squares) : 1;
-    for (feature& each : row) {
-      each.value = static_cast<float>(static_cast<double>(each.value) * scale);
-    }
-    return last;
-  });
-}
 
 /// Counts the reading of `rows` into `batch`. A row's elements are found through one more line.
 void count_reading(const auto& source, row_numbers rows, const auto& batch, auto& done) {

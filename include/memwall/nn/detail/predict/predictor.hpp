@@ -1,97 +1,205 @@
 #pragma once
 
-#include <memwall/nn/detail/layers/passes.hpp>
+// From shortlists to the labels' signals, scores and probabilities.
+
+#include <memwall/nn/detail/predict/shortlist.hpp>
+#include <memwall/nn/detail/rerank/mixing.hpp>
 
 namespace memwall::nn::detail {
 
-/// Searches the last layer for the samples `rows`, as `search_all` does. `embedded` has that
-/// layer's inputs, or no rows if they are to be worked out here.
+/// The labels that are re-ranked for a sample, and that share its probability.
+inline constexpr std::size_t shortlist_size = 32;
+
+/// A shortlist reaches further down than the best label does, so it takes twice the usual probes.
+inline hashing::retrieval for_shortlists(const model& net, hashing::retrieval how) {
+  how.probes = how.probes == 0 ? scaled_probes(net, 2).probes : how.probes;
+  return how;
+}
+
+/// One worker's scratch.
 template <class...>
-hashing::neighbours search_samples(const model& net, const sample_source& source, selection rows,
-                                   const search_request& asked, counted_context& run,
-                                   matrix_view<const float> embedded = {}) {
-  std::vector<group> groups(run.concurrency());
-  std::vector<passes<>> rooms;
-  while (rooms.size() < groups.size()) {
-    rooms.emplace_back(net, run.workers[rooms.size()]);
+class signal_reader {
+ public:
+  signal_reader(const model& net, worker& done) : net_{&net}, done_{&done} {}
+
+  void read(const sample_source& source, row_numbers rows) {
+    read_features(*net_, source, rows, features_);
+    count_reading(source.features, rows, features_, *done_);
   }
-  return search_all(asked, rows.count, run, [&](context::block part, padded_matrix<float>& inputs) {
-    if (embedded.rows() > 0) {
-      inputs.copy_from(embedded.row_range(part.first, part.size));
-      return;
+
+  /// Those of a sample that has been read, for each of its `labels`.
+  std::span<const signals> signals_of(std::size_t sample, row_numbers labels, const float* logits) {
+    const std::vector<label_scorer>& scorers = net_->rerank.scorers;
+    for (const std::uint32_t label : labels) {
+      memwall::detail::prefetch_bytes(scorers[label].weights.data(), 192);
     }
-    std::vector<std::uint32_t> numbers;
-    for (std::size_t at = 0; at < part.size; at += most_queries) {
-      const auto some = rows.part(part.first + at, std::min(most_queries, part.size - at), numbers);
-      rooms[part.worker].start_forward(source, some, {}, groups[part.worker]);
-      const auto& found = rooms[part.worker].finish_forward(groups[part.worker]);
-      std::copy_n(found[0], some.size() * inputs.stride(), inputs[at]);
-      worker& done = run.workers[part.worker];
-      for (std::size_t row = 0; done.is_tracing && row < some.size(); ++row) {
-        done.touch(found[row], inputs.stride() * sizeof(float));
-        done.touch(inputs[at + row], inputs.stride() * sizeof(float), use::write);
+    const std::span<const feature> row = features_[sample];
+    slots_.reset(2 * row.size());
+    for (const feature each : row) {
+      slots_.add(each.id);
+    }
+    found_.resize(labels.size());
+    for (std::size_t at = 0; at < labels.size(); ++at) {
+      const label_scorer& scorer = scorers[labels[at]];
+      const products sums = multiply(scorer.weights, row);
+      const float shortfall = std::max(1 - sums.hinge - scorer.bias, 0.0F);
+      const float cosine = sums.centroid * scorer.inverse_length;
+      found_[at] = {logits[at], -shortfall * shortfall, cosine, std::sqrt(std::max(cosine, 0.0F)),
+                    sums.greatest * scorer.inverse_length};
+    }
+    return found_;
+  }
+
+ private:
+  struct products {
+    float hinge = 0;
+    float centroid = 0;
+    float greatest = 0;  ///< Of the centroid's terms.
+  };
+
+  /// It looks the shorter side up in the longer.
+  products multiply(std::span<const scorer_weight> weights, std::span<const feature> row) {
+    products sums;
+    const auto add = [&](const scorer_weight& weight, float value) {
+      sums.hinge += weight.hinge * value;
+      sums.centroid += weight.centroid * value;
+      sums.greatest = std::max(sums.greatest, weight.centroid * value);
+    };
+    if (weights.size() <= 8 * row.size()) {
+      for (const scorer_weight& each : weights) {
+        if (const std::uint32_t slot = slots_.find(each.id); slot != none) {
+          add(each, row[slot].value);
+        }
       }
+    } else {
+      // All the binary searches take a step together, so that their cache misses overlap.
+      places_.assign(row.size(), 0);
+      for (std::size_t left = weights.size(); left > 1; left -= left / 2) {
+        for (std::size_t at = 0; at < row.size(); ++at) {
+          places_[at] +=
+              static_cast<std::size_t>(weights[places_[at] + (left / 2)].id <= row[at].id) *
+              (left / 2);
+        }
+      }
+      for (std::size_t at = 0; at < row.size(); ++at) {
+        add(weights[places_[at]], weights[places_[at]].id == row[at].id ? row[at].value : 0);
+      }
+    }
+    const std::size_t steps = std::min(weights.size(), 8 * row.size());
+    done_->touch(weights.data(), 64 + std::min(weights.size_bytes(), 32 * steps), use::stored_read);
+    done_->count_instructions(150 + (8 * steps));
+    return sums;
+  }
+
+  const model* net_;
+  worker* done_;
+  ragged_rows<feature> features_;
+  id_slots<> slots_;
+  std::vector<std::size_t> places_;
+  std::vector<signals> found_;
+};
+
+/// Calls `visit(place, labels, signals)` on any thread, for each of `rows` with its shortlist.
+/// Unless it `uses_scorers`, only the logits are there.
+void for_each_shortlist(const model& net, const sample_source& source, row_numbers rows,
+                        const hashing::neighbours& lists, bool uses_scorers, counted_context& run,
+                        const auto& visit) {
+  run.for_each_block(rows.size(), 256, [&](context::block part) {
+    signal_reader<> reader{net, run.workers[part.worker]};
+    run.workers[part.worker].sample(part.first / 256);
+    reader.read(source, rows.subspan(part.first, uses_scorers ? part.size : 0));
+    std::vector<signals> plain;
+    for (std::size_t place = part.first; place < part.end(); ++place) {
+      const std::uint32_t* const ids = &lists.ids[place * lists.top];
+      const row_numbers labels{ids, std::find(ids, ids + lists.top, none)};
+      const float* const logits = &lists.scores[place * lists.top];
+      plain.resize(uses_scorers ? 0 : labels.size());
+      std::transform(logits, logits + plain.size(), plain.begin(),
+                     [](float logit) { return signals{logit}; });
+      visit(place, labels,
+            uses_scorers ? reader.signals_of(place - part.first, labels, logits) : plain);
+      run.workers[part.worker].count_instructions(120 * labels.size());
     }
   });
 }
 
-/// Scans again, among the known labels alone, for each row of `best` that has another. That is
-/// rare in a large network, whose search therefore need not look at what is known.
+/// Sets the row of `best` for one sample.
 template <class...>
-void keep_known_labels(const model& net, const sample_source& source, hashing::neighbours& best,
-                       counted_context& run) {
-  const auto is_known = [&](std::uint32_t row) {
-    return net.record.knows_label[net.part.id_at(row)] != 0;
-  };
-  std::vector<std::uint32_t> rows;
-  for (std::size_t at = 0; at < best.ids.size() && !net.record.is_empty(); at += best.top) {
-    if (!std::all_of(&best.ids[at], &best.ids[at] + best.top, is_known)) {
-      rows.push_back(static_cast<std::uint32_t>(at / best.top));
+void rank_shortlist(const score_mix& mix, row_numbers labels, std::span<const signals> values,
+                    double threshold, std::size_t sample, ranking& best) {
+  std::vector<scored> order(labels.size());
+  for (std::size_t at = 0; at < labels.size(); ++at) {
+    order[at] = {score_of(mix.weights, values[at].data()), labels[at]};
+    if (!memwall::detail::is_finite(order[at].score)) {
+      fail<numeric_error>("the score of label ", labels[at], " is ", order[at].score);
     }
   }
-  const vector_rows& weights = net.layers.back().weights;
-  std::vector<std::uint32_t> known;
-  selection{rows.empty() ? 0 : weights.rows()}.part(0, none, known);
-  std::erase_if(known, std::not_fn(is_known));
-  const search_request asked{
-      .vectors = &weights, .top = best.top, .among{known.size(), known.data()}};
-  const auto again = search_samples(net, source, {rows.size(), rows.data()}, asked, run);
-  for (std::size_t at = 0; at < rows.size(); ++at) {
-    std::copy_n(&again.ids[at * best.top], best.top, &best.ids[rows[at] * best.top]);
-    std::copy_n(&again.scores[at * best.top], best.top, &best.scores[rows[at] * best.top]);
-  }
+  std::sort(order.begin(), order.end(), better{});
+  std::vector<float> scores(order.size());
+  std::ranges::transform(order, scores.begin(), &scored::score);
+  const point<3> link{static_cast<double>(mix.link[0]), static_cast<double>(mix.link[1]),
+                      static_cast<double>(mix.link[2])};
+  for_each_link_terms(
+      scores, static_cast<double>(mix.sharpness), [&](std::size_t at, const point<3>& terms) {
+        const auto chance = static_cast<float>(sigmoid(dot(link, terms)));
+        const std::size_t place = (sample * best.top) + at;
+        best.labels[place] = chance >= static_cast<float>(threshold) ? order[at].id : no_label;
+        best.scores[place] = scores[at];
+        best.probabilities[place] = chance;
+        return at + 1 < best.top;
+      });
 }
 
-/// `how` is null for an exact scan. A rank of MPI gets the best of its own rows, and `none` where
-/// too few of those are known.
+/// `how` is null for an exact scan.
 template <class...>
-ranking predict(const model& net, const sample_source& source, std::size_t top,
-                const hashing::retrieval* how, const context& run) {
-  const layer_state& output = net.layers.back();
-  search_request asked{.vectors = &output.weights, .fills_lists = true, .unit = "samples"};
-  if (how != nullptr) {
+ranking predict(const model& net, const sample_source& source, const predict_options& wanted,
+                const hashing::retrieval* how, const context& run, list_merger merge = nullptr) {
+  hashing::retrieval probed;
+  if (const layer_state& output = net.layers.back(); how != nullptr) {
     if (!output.index || !output.index->is_current()) {
       fail("nn::network::predict_by_tables: ",
            output.index ? "the weights are newer than the tables; call rebuild_tables()"
                         : "the output layer is dense; it must be lsh");
     }
-    check(asked.how = *how);
-    asked.index = &*output.index;
+    check(*how);
+    how = &(probed = for_shortlists(net, *how));
   }
+  const std::size_t top =
+      wanted.top.value_or(wanted.threshold > 0 ? std::min(shortlist_size, net.labels) : 1);
   require_within(memwall::detail::join_text({run.caller(), ": top"}), top, 1, net.labels);
-  const std::size_t known = net.record.known_labels_up_to(top);
-  asked.top = std::min(known, output.weights.rows());
+  require_within(memwall::detail::join_text({run.caller(), ": threshold"}), wanted.threshold, 0, 1);
+  const std::size_t count = source.features.count;
+  ranking best{.top = net.record.known_labels_up_to(top)};
+  best.is_exhaustive = best.top < top;
+  best.labels.resize(count * best.top);
+  best.scores.resize(count * best.top);
+  best.probabilities.resize(count * best.top);
+
   counted_context counted{run};
-  hashing::neighbours best;
-  const auto search = [&] {
-    best = search_samples(net, source, {source.features.count}, asked, counted);
-    keep_known_labels(net, source, best, counted);
+  const std::size_t at_once = (how == nullptr ? 1024 : 8192) * (merge ? 1 : run.concurrency());
+  std::vector<std::uint32_t> numbers;
+  const auto rank_from = [&](std::size_t first) {
+    const row_numbers rows = selection{count}.part(first, at_once, numbers);
+    const auto lists =
+        shortlists(net, source, rows, best.top, std::max(top, shortlist_size), how, counted, merge);
+    for_each_shortlist(net, source, rows, lists, net.rerank.mix.uses_scorers(), counted,
+                       [&](std::size_t place, row_numbers labels, std::span<const signals> values) {
+                         rank_shortlist(net.rerank.mix, labels, values, wanted.threshold,
+                                        first + place, best);
+                       });
   };
-  memwall::detail::on_error<numeric_error>(search, [](const numeric_error& error) {
-    fail<numeric_error>("nn::network::predict: ", error.what(), "; scale the features down");
-  });
-  counted.report(net.memory().parameters.count());
-  return {best.top, std::move(best.ids), std::move(best.scores), known < top};
+  for (std::size_t first = 0; first < count; first += at_once) {
+    memwall::detail::on_error<numeric_error>(
+        [&] { rank_from(first); },
+        [](const numeric_error& error) {
+          fail<numeric_error>("nn::network::predict: ", error.what(), "; scale the features down");
+        });
+    if (!run.notify({"samples", std::min(first + at_once, count), count})) {
+      fail<cancelled>(run.caller(), ": cancelled by its observer");
+    }
+  }
+  counted.report(net.stored_bytes());
+  return best;
 }
 
 }  // namespace memwall::nn::detail

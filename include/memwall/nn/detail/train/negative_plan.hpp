@@ -65,10 +65,12 @@ class negative_plan {
   /// Once the size of a group is settled.
   void finish(const train_options& settings, const model& net, const set_statistics<>& set,
               std::size_t group_size) {
+    const bool is_corrected =
+        settings.log_q && (settings.loss.is<softmax_loss>() || settings.loss.is<sigmoid_loss>());
     for (std::uint32_t row = 0; row < corrections.size(); ++row) {
       const std::uint32_t frequency = set.frequencies.counts[net.part.id_at(row)];
       const double chance = -std::expm1(log_of_missing(row, frequency, set, group_size - 1));
-      corrections[row] = settings.log_q && chance > 0 ? static_cast<float>(-std::log(chance)) : 0;
+      corrections[row] = is_corrected && chance > 0 ? static_cast<float>(-std::log(chance)) : 0;
     }
   }
 

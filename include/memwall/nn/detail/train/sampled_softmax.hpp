@@ -3,12 +3,14 @@
 // The output layer in training. Its logits have a column for each sample. The first rows are the
 // neurons that the group shares; each later row holds one more neuron of each sample's own.
 //
-// A sample's labels, and what LSH found, are there for certain and take no correction. The sum over
-// the active neurons is then an unbiased estimate of the full softmax's denominator.
+// Each of a sample's labels has its own softmax, over itself and the negatives, so the labels are
+// kept apart from the columns. What LSH found is there for certain and takes no correction. The sum
+// over a column is then an unbiased estimate of that over all the labels that the sample lacks.
 
 #include <cmath>
 #include <limits>
 #include <memwall/nn/detail/train/negative_plan.hpp>
+#include <memwall/nn/detail/train/policy_loss.hpp>
 #include <numbers>
 
 #define MEMWALL_DETAIL_KERNELS "memwall/nn/detail/train/softmax_kernels.inl"
@@ -24,7 +26,8 @@ struct batch_task {
   const std::uint32_t* found = nullptr;  ///< Each sample's LSH negatives, which may end in `none`.
   std::uint64_t seed = 0;                ///< For the draws.
   float floor = 0;
-  std::uint64_t step = 0;  ///< Among the batches of this call.
+  std::uint64_t step = 0;          ///< Among the batches of this call.
+  const any_loss* loss = nullptr;  ///< Null for the softmax.
 
   [[nodiscard]] row_numbers rows_of(std::size_t number) const {
     return rows.subspan(number * group_size,
@@ -43,15 +46,14 @@ class sampled_softmax : public passes<> {
             group& samples) {
     start_forward(source, task.rows_of(number), {}, samples);
     forward(task, source, number, samples);
-    for (std::size_t at = 0; at < samples.losses.size(); ++at) {
-      finish_loss(samples.losses[at], peak(at) + static_cast<double>(std::log(sum(at))));
+    for (std::size_t at = 0; task.loss == nullptr && at < samples.losses.size(); ++at) {
+      weigh_labels(samples, at, log_of_sum(at));
     }
-    backward(task, samples);
+    backward(task, source, number, samples);
     finish_backward(samples);
   }
 
-  /// Takes group `number` on from `start_forward`. Its losses are left as minus the mean logit of
-  /// each sample's labels, to which `finish_loss` adds.
+  /// Takes group `number` on from `start_forward`, to the sums of its columns.
   void forward(const batch_task& task, const sample_source& source, std::size_t number,
                group& samples) {
     engine_ = random_engine{task.seed, (number * net->part.ranks) + net->part.rank};
@@ -69,14 +71,20 @@ class sampled_softmax : public passes<> {
     count_logits(inputs);
 
     own_.clear();
+    label_logits_.clear();
     samples.losses.resize(inputs.rows());
     for (std::size_t at = 0; at < inputs.rows(); ++at) {
-      const double total = add_own(at, inputs[at], samples.labels[at],
-                                   found.subspan(at * each, is_pooled ? 0 : each));
-      samples.losses[at] = -total / static_cast<double>(samples.label_counts[at]);
+      add_own(at, inputs[at], samples.labels[at], found.subspan(at * each, is_pooled ? 0 : each));
+    }
+    if (task.loss != nullptr) {
+      return;
+    }
+    if (logits_.rows() == 0) {
+      logits_.reshape(1, inputs.rows());
+      std::fill_n(logits_[0], logits_.stride(), absent);
     }
     offsets_.resize(logits_.rows());
-    columns_.reshape(4, inputs.rows());
+    columns_.reshape(5, inputs.rows());
     dispatch(done->set, [&](auto target) {
       exponentiate_columns(target, logits_.view(), offsets_.data(), columns_[peaks],
                            columns_[sums]);
@@ -86,51 +94,49 @@ class sampled_softmax : public passes<> {
     done->count_vectors(logits_.rows() * divide_up(logits_.cols(), 8) * instructions_for::logits);
   }
 
-  /// A sample's greatest logit, and the sum of exp(logit - that), which ranks of MPI replace.
-  [[nodiscard]] double peak(std::size_t sample) const { return columns_[peaks][sample]; }
-  float& sum(std::size_t sample) { return columns_[sums][sample]; }
-
-  static void finish_loss(double& loss, double log_of_denominator) {
-    if (loss += log_of_denominator; !memwall::detail::is_finite(loss)) {
-      fail<numeric_error>("the loss is not finite");
-    }
+  /// Of e^logit over the sample's negatives. Ranks of MPI add up these sums.
+  [[nodiscard]] double log_of_sum(std::size_t sample) const {
+    return static_cast<double>(columns_[peaks][sample]) +
+           static_cast<double>(std::log(columns_[sums][sample]));
   }
 
+  /// Sets the sample's loss and its `pull`, and replaces each of its labels' logits by minus its
+  /// gradient. Ranks of MPI add up the first two.
+  void weigh_labels(group& samples, std::size_t sample, double log_of_all) {
+    const auto share = 1 / static_cast<double>(samples.label_counts[sample]);
+    double loss = 0;
+    double missing = 0;
+    for (std::size_t at = samples.labels.starts[sample]; at < samples.labels.starts[sample + 1];
+         ++at) {
+      const double lag = log_of_all - static_cast<double>(label_logits_[at]);
+      const double lesser = std::exp(-std::min(std::abs(lag), 40.0));
+      const double chance = share * (lag > 0 ? 1 : lesser) / (1 + lesser);
+      loss += share * (((lag + std::abs(lag)) / 2) + std::log1p(lesser));
+      missing += chance;
+      label_logits_[at] = static_cast<float>(chance);
+    }
+    require_finite_loss(loss + log_of_all);
+    samples.losses[sample] = loss;
+    pull(sample) = static_cast<float>(missing);
+    columns_[sums][sample] *=
+        static_cast<float>(std::exp(std::min(log_of_all - log_of_sum(sample), 40.0)));
+  }
+
+  /// The mean probability that a sample's softmaxes give to its negatives.
+  float& pull(std::size_t sample) { return columns_[pulls][sample]; }
+
   /// The last layer's terms, and the gradients of its inputs.
-  void backward(const batch_task& task, group& samples) {
+  void backward(const batch_task& task, const sample_source& source, std::size_t number,
+                group& samples) {
     std::vector<active_neuron>& active = samples.layers.back().active;
-    const float scale = 1 / static_cast<float>(task.rows.size());
-    const auto stride = static_cast<std::uint32_t>(logits_.stride());
-    for (std::size_t sample = 0; sample < logits_.cols(); ++sample) {
-      const float floor = columns_[floors][sample] = task.floor * sum(sample);
-      columns_[carried][sample] = floor * static_cast<float>(uniform_real(engine_));
-    }
-    // In slices, so that the logits that are kept are still in L1 when they are read again.
-    const std::size_t slice_rows = divide_up(done->l1_bytes / 2, stride * sizeof(float));
-    places_.resize((slice_rows * stride) + 16);
+    const auto scale = [&, numbers = task.rows_of(number)](std::size_t sample) {
+      return source.weight(numbers[sample]) / static_cast<float>(task.rows.size());
+    };
     active.clear();
-    for (std::size_t first = 0; first < logits_.rows(); first += slice_rows) {
-      const auto slice =
-          logits_.view().row_range(first, std::min(slice_rows, logits_.rows() - first));
-      const std::uint32_t* const end = dispatch(done->set, [&](auto target) {
-        return thin_columns(target, slice, columns_[floors], columns_[carried], places_.data());
-      });
-      for (const std::uint32_t place : row_numbers{places_.data(), end}) {
-        const std::size_t row = first + (place / stride);
-        const std::uint32_t sample = place % stride;
-        const float gradient = std::max(slice.data()[place] / sum(sample), task.floor) * scale;
-        if (row < shared_.size()) {
-          active.push_back({shared_.ids()[row], sample, gradient});
-        } else if (row - shared_.size() < own_[sample].size()) {
-          active.push_back({own_[sample][row - shared_.size()], sample, gradient});
-        }
-      }
-    }
-    for (std::uint32_t sample = 0; sample < samples.labels.rows(); ++sample) {
-      for (const std::uint32_t label : samples.labels[sample]) {
-        active.push_back(
-            {label, sample, -scale / static_cast<float>(samples.label_counts[sample])});
-      }
+    if (task.loss == nullptr) {
+      add_softmax_gradients(task, scale, samples);
+    } else {
+      add_policy_gradients(task, scale, samples);
     }
     done->touch_rows(logits_);
     done->touch_all(active, use::write);
@@ -140,8 +146,72 @@ class sampled_softmax : public passes<> {
   }
 
  private:
-  enum : std::uint8_t { peaks, sums, floors, carried };  // The rows of `columns_`.
+  enum : std::uint8_t { peaks, sums, floors, carried, pulls };  // The rows of `columns_`.
   static constexpr float absent = -1e30F;  ///< The logit of a neuron that a sample does not have.
+
+  void add_softmax_gradients(const batch_task& task, const auto& scale, group& samples) {
+    std::vector<active_neuron>& active = samples.layers.back().active;
+    const auto stride = static_cast<std::uint32_t>(logits_.stride());
+    for (std::size_t sample = 0; sample < logits_.cols(); ++sample) {
+      // From here on, a value over its column's sum is a gradient.
+      const float sum = columns_[sums][sample] /= std::max(pull(sample), 1e-12F);
+      const float floor = columns_[floors][sample] = task.floor * sum;
+      columns_[carried][sample] = floor * static_cast<float>(uniform_real(engine_));
+    }
+    // In slices, so that the logits that are kept are still in L1 when they are read again.
+    const std::size_t slice_rows = divide_up(done->l1_bytes / 2, stride * sizeof(float));
+    places_.resize((slice_rows * stride) + 16);
+    for (std::size_t first = 0; first < logits_.rows(); first += slice_rows) {
+      const auto slice =
+          logits_.view().row_range(first, std::min(slice_rows, logits_.rows() - first));
+      const std::uint32_t* const end = dispatch(done->set, [&](auto target) {
+        return thin_columns(target, slice, columns_[floors], columns_[carried], places_.data());
+      });
+      for (const std::uint32_t place : row_numbers{places_.data(), end}) {
+        const std::size_t row = first + (place / stride);
+        const std::uint32_t sample = place % stride;
+        const float gradient =
+            std::max(slice.data()[place] / columns_[sums][sample], task.floor) * scale(sample);
+        if (row < shared_.size()) {
+          active.push_back({shared_.ids()[row], sample, gradient});
+        } else if (row - shared_.size() < own_[sample].size()) {
+          active.push_back({own_[sample][row - shared_.size()], sample, gradient});
+        }
+      }
+    }
+    for (std::uint32_t sample = 0, at = 0; sample < samples.labels.rows(); ++sample) {
+      for (const std::uint32_t label : samples.labels[sample]) {
+        active.push_back({label, sample, -scale(sample) * label_logits_[at++]});
+      }
+    }
+  }
+
+  /// Sigmoids take any log-Q correction on their labels too.
+  void add_policy_gradients(const batch_task& task, const auto& scale, group& samples) {
+    for (std::uint32_t sample = 0, at = 0; sample < samples.labels.rows(); ++sample) {
+      for (const std::uint32_t label : samples.labels[sample]) {
+        const float correction = plan_->takes_all ? 0 : plan_->corrections[label];
+        policy_.add(label, label_logits_[at++] + correction, true);
+      }
+      for (std::size_t row = 0; row < shared_.size() + own_[sample].size(); ++row) {
+        const bool is_shared = row < shared_.size();
+        if (const float logit = logits_[row][sample]; logit != absent) {
+          policy_.add(is_shared ? shared_.ids()[row] : own_[sample][row - shared_.size()],
+                      logit + (is_shared ? offsets_[row] : 0), false);
+        }
+      }
+      samples.losses[sample] = policy_.finish(*task.loss, sample, scale(sample), task.floor,
+                                              engine_, samples.layers.back().active);
+      require_finite_loss(samples.losses[sample]);
+    }
+    done->count_instructions(60 * logits_.rows() * logits_.cols());
+  }
+
+  static void require_finite_loss(double loss) {
+    if (!memwall::detail::is_finite(loss)) {
+      fail<numeric_error>("the loss is not finite");
+    }
+  }
 
   void read_own_labels(const sample_source& source, row_numbers numbers, group& samples) const {
     read_labels(source, numbers, samples.labels);
@@ -195,8 +265,8 @@ class sampled_softmax : public passes<> {
                         });
   }
 
-  /// Scores the sample's neurons that the group does not share. Returns its labels' summed logit.
-  double add_own(std::size_t sample, const float* input, row_numbers labels, row_numbers found) {
+  /// Scores the sample's neurons that the group does not share, and takes its labels out.
+  void add_own(std::size_t sample, const float* input, row_numbers labels, row_numbers found) {
     drawn_.clear();
     plan_->draw(false, engine_, drawn_, *done);
     distinct_.reset(labels.size() + found.size() + drawn_.size());
@@ -205,18 +275,20 @@ class sampled_softmax : public passes<> {
     const std::size_t certain = distinct_.size();
     distinct_.add_all(drawn_);
 
-    double total = 0;
+    const std::size_t first_label = label_logits_.size();
+    label_logits_.resize(first_label + labels.size());
+    unshared_.clear();
     for (std::size_t at = 0; const std::uint32_t id : distinct_.ids()) {
       if (const std::uint32_t slot = shared_.find(id); slot == none) {
-        own_.values.push_back(id);
+        unshared_.push_back(id);
+      } else if (at < labels.size()) {
+        label_logits_[first_label + at] = std::exchange(logits_[slot][sample], absent);
       } else if (at < certain) {
-        total += at < labels.size() ? static_cast<double>(logits_[slot][sample]) : 0;
         logits_[slot][sample] -= offsets_[slot];
       }
       ++at;
     }
-    own_.end_row();
-    const row_numbers own = own_[sample];
+    const row_numbers own = unshared_;
     const vector_rows& weights = net->layers.back().weights;
     weights.gather(own, rows, *done);
     products_.resize(own.size());
@@ -228,17 +300,20 @@ class sampled_softmax : public passes<> {
     done->reread(logits_.size_in_bytes(), 64 * (certain - std::min(certain, own.size())), 0);
     done->count_sums(2 * own.size() * weights.stride());
     done->count_instructions(250 + (80 * distinct_.size()));
-    for (std::size_t at = 0; at < own.size(); ++at) {
-      if (shared_.size() + at == logits_.rows()) {
-        logits_.reshape(logits_.rows() + 1, logits_.cols());
-        std::fill_n(logits_[shared_.size() + at], logits_.stride(), absent);
-      }
+    for (std::size_t at = 0, row = shared_.size(); at < own.size(); ++at) {
       const std::size_t place = distinct_.find(own[at]);
-      const float logit = (place < certain ? 0 : plan_->corrections[own[at]]) + products_[at];
-      logits_[shared_.size() + at][sample] = logit;
-      total += place < labels.size() ? static_cast<double>(logit) : 0;
+      if (place < labels.size()) {
+        label_logits_[first_label + place] = products_[at];
+        continue;
+      }
+      if (row == logits_.rows()) {
+        logits_.reshape(row + 1, logits_.cols());
+        std::fill_n(logits_[row], logits_.stride(), absent);
+      }
+      logits_[row++][sample] = (place < certain ? 0 : plan_->corrections[own[at]]) + products_[at];
+      own_.values.push_back(own[at]);
     }
-    return total;
+    own_.end_row();
   }
 
   const negative_plan<>* plan_ = nullptr;
@@ -246,13 +321,16 @@ class sampled_softmax : public passes<> {
   id_slots<> shared_;
   id_slots<> distinct_;
   std::vector<std::uint32_t> drawn_;
-  ragged_rows<std::uint32_t> own_;  ///< Each sample's neurons that are not shared.
+  ragged_rows<std::uint32_t> own_;  ///< Each sample's negatives that are not shared.
+  std::vector<std::uint32_t> unshared_;
+  std::vector<float> label_logits_;  ///< In the order of the group's labels.
   std::vector<float> products_;
   padded_matrix<float> logits_;
   std::size_t logits_room_ = 0;   ///< The bytes that they have been given, for the ledger.
   std::vector<float> offsets_;    ///< The correction of each row of logits.
-  padded_matrix<float> columns_;  ///< Four numbers for each sample.
+  padded_matrix<float> columns_;  ///< Five numbers for each sample.
   std::vector<std::uint32_t> places_;
+  policy_loss<> policy_;
 };
 
 }  // namespace memwall::nn::detail

@@ -1,18 +1,10 @@
 #pragma once
 
 #include <bit>
+#include <memwall/nn/detail/input/column_statistics.hpp>
 #include <memwall/nn/detail/layers/passes.hpp>
 
 namespace memwall::nn::detail {
-
-/// Sorted, and without repeats.
-void read_labels(const sample_source& source, row_numbers rows, auto& batch) {
-  source.labels.read(rows, batch);
-  batch.edit_rows([](std::uint32_t* first, std::uint32_t* last) {
-    std::sort(first, last);
-    return std::unique(first, last);
-  });
-}
 
 /// Saved files hold these, so the hash must not change.
 std::uint64_t hash_of(const auto& features, row_numbers labels) {
@@ -29,37 +21,80 @@ std::uint64_t hash_of(const auto& features, row_numbers labels) {
   return hash;
 }
 
+/// A key is a hash, which tells duplicates apart too, and does not depend on the samples' order.
+struct keyed_sample {
+  std::uint64_t key;
+  std::uint32_t row;
+  bool is_new;  ///< To the network.
+};
+
 /// What training needs to know of the whole set before it starts. Making it changes no record.
 template <class...>
 class set_statistics {
  public:
-  std::vector<std::uint32_t> labelled;  ///< The rows that have a label.
+  std::vector<std::uint32_t> labelled;  ///< The rows that have a label, and a weight above 0.
   label_frequencies frequencies;        ///< In this set.
   label_frequencies so_far;             ///< In it and the earlier ones together.
   std::uint64_t digest = 0;             ///< Of the labelled samples, in any order.
   std::uint64_t epochs = 0;             ///< That the network has finished on this set.
+  feature_scaling scaling;              ///< The network's, with this set's new features.
+  input_kind inputs;
 
   set_statistics(const sample_source& source, const model& net)
       : frequencies{source.labels.count, std::vector<std::uint32_t>(net.labels)},
         so_far{net.record.frequencies},
+        scaling{net.scaling},
         knows_feature_{net.record.knows_feature} {
     read(source, net);
     if (const std::size_t place = place_in(net.record); place < net.record.digests.size()) {
       epochs = net.record.epochs[place];
+      sample_sketch::sort(samples_);
+      std::ranges::for_each(samples_, [](hashed_sample& each) { each.is_repeat = true; });
       return;
     }
     net.record.samples.mark_repeats(samples_);
     if (net.record.digests.empty() && so_far.samples == frequencies.samples &&
         so_far.counts == frequencies.counts) {
       epochs = net.at.epochs;  // A file of version 1 knows its last set only by its frequencies.
+      std::ranges::for_each(samples_, [](hashed_sample& each) { each.is_repeat = true; });
     } else {
       add_frequencies(source);
     }
   }
 
+  /// Whether training on it has begun, in this call or before.
+  [[nodiscard]] bool is_known_to(const training_record& record) const {
+    return is_added_ || place_in(record) < record.digests.size();
+  }
+
+  [[nodiscard]] std::size_t mean_entries() const noexcept { return entries_ / samples_.size(); }
+
+  /// The `count` of `labelled` that have the least keys, in that order.
+  [[nodiscard]] std::vector<keyed_sample> first_by_key(std::size_t count) const {
+    std::vector<bool> is_labelled(samples_.size());
+    for (const std::uint32_t row : labelled) {
+      is_labelled[row] = true;
+    }
+    std::vector<keyed_sample> keyed;
+    for (std::size_t at = 0, first = 0; at < samples_.size(); ++at) {
+      const hashed_sample& own = samples_[at];
+      first = own.hash == samples_[first].hash ? first : at;
+      if (is_labelled[own.row]) {
+        keyed.push_back(
+            {memwall::detail::splitmix64(own.hash, at - first), own.row, !own.is_repeat});
+      }
+    }
+    count = std::min(count, keyed.size());
+    std::ranges::partial_sort(keyed, keyed.begin() + static_cast<std::ptrdiff_t>(count), {},
+                              &keyed_sample::key);
+    keyed.resize(count);
+    return keyed;
+  }
+
   void add_to(auto& record) {
+    is_added_ = true;
     if (place_in(record) == record.digests.size()) {
-      record.samples.add(std::move(samples_));
+      record.samples.add(samples_);
       if (record.digests.size() < training_record::most_sets) {
         const auto after = std::upper_bound(record.digests.begin(), record.digests.end(), digest);
         record.epochs.insert(record.epochs.begin() + (after - record.digests.begin()), epochs);
@@ -101,38 +136,59 @@ class set_statistics {
     std::vector<std::uint32_t> numbers;
     ragged_rows<std::uint32_t> labels;
     ragged_rows<feature> features;
+    column_statistics<> columns{net};
     while (samples_.size() < source.labels.count) {
-      const row_numbers rows = selection{source.labels.count}.part(samples_.size(), 256, numbers);
+      const row_numbers rows = selection{source.labels.count}.part(samples_.size(), 1024, numbers);
+      source.hold(rows);
       read_labels(source, rows, labels);
-      read_features(net, source, rows, features);
+      read_unscaled(net, source, rows, features);
       for (std::size_t at = 0; at < rows.size(); ++at) {
-        const std::uint64_t hash = hash_of(features[at], labels[at]);
-        samples_.push_back({memwall::detail::splitmix64(hash), rows[at]});
-        if (!labels[at].empty()) {
+        const bool counts = !labels[at].empty() && source.weight(rows[at]) > 0;
+        if (counts) {
           labelled.push_back(rows[at]);
-          digest += hash;
-          for (const feature each : features[at]) {
-            knows_feature_[each.id] = 1;
-          }
+          columns.add(features[at]);
+          add_ids(features[at], labels[at]);
         }
+        const std::span row{features.values.data() + features.starts[at], features[at].size()};
+        scale_to_unit(row.first(net.has_unit_rows ? row.size() : 0), [](auto) { return 1.0; });
+        const std::uint64_t hash = hash_of(row, labels[at]);
+        samples_.push_back({memwall::detail::splitmix64(hash), rows[at]});
+        digest += counts ? hash : 0;
       }
       entries_ += features.values.size() + labels.values.size();
-      for (const std::uint32_t label : labels.values) {
-        ++frequencies.counts[label];
-      }
     }
     if (labelled.empty()) {
-      fail("nn::network::train: none of the ", samples_.size(),
-           " rows has a label; at least one must");
+      fail("nn::network::train: none of the ", samples_.size(), " rows has a label",
+           source.weights.empty() ? "" : " and a weight above 0", "; at least one must");
+    }
+    inputs = columns.kind(static_cast<std::size_t>(std::ranges::count(knows_feature_, 1)));
+    columns.extend(scaling, inputs.is_table, so_far.samples + labelled.size());
+  }
+
+  void add_ids(std::span<const feature> features, row_numbers labels) {
+    for (const feature each : features) {
+      knows_feature_[each.id] = 1;
+    }
+    for (const std::uint32_t label : labels) {
+      ++frequencies.counts[label];
     }
   }
 
   void add_frequencies(const sample_source& source) {
     label_frequencies added = frequencies;
     ragged_rows<std::uint32_t> labels;
+    std::vector<std::uint32_t> repeats;
     for (const hashed_sample& each : samples_) {
-      read_labels(source, {&each.row, each.is_repeat ? 1U : 0U}, labels);
-      added.samples -= labels.rows();
+      added.samples -= each.is_repeat ? 1U : 0U;
+      if (each.is_repeat && source.weight(each.row) > 0) {
+        repeats.push_back(each.row);
+      }
+    }
+    for (std::size_t first = 0; first < repeats.size(); first += 1024) {
+      const row_numbers rows =
+          row_numbers{repeats}.subspan(first, std::min<std::size_t>(1024, repeats.size() - first));
+      source.hold(rows);
+      read_labels(source, rows, labels);
       for (const std::uint32_t label : labels.values) {
         --added.counts[label];
       }
@@ -150,6 +206,7 @@ class set_statistics {
   std::vector<std::uint8_t> knows_feature_;
   std::vector<hashed_sample> samples_;
   std::uint64_t entries_ = 0;  ///< Features and labels.
+  bool is_added_ = false;
 };
 
 }  // namespace memwall::nn::detail

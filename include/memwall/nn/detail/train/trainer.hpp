@@ -4,20 +4,43 @@
 // negatives are found, and the observer is told; so that is where a run can stop and resume.
 
 #include <bit>
+#include <memwall/nn/detail/building.hpp>
 #include <memwall/nn/detail/train/sampled_softmax.hpp>
 #include <memwall/nn/detail/train/updater.hpp>
 #include <type_traits>
 
 namespace memwall::nn::detail {
 
-[[gnu::cold]] inline const train_options& checked(const train_options& settings, const model& net) {
+[[gnu::cold]] inline const train_options& checked(const train_options& settings) {
   require_within("nn::network::train: epochs", settings.epochs, 0, 1U << 30);
   require_within("nn::network::train: batch_size", settings.batch_size, 0, 1U << 20);
   require_within("nn::network::train: group_size", settings.group_size, 1, 1U << 20);
   require_within("nn::network::train: decay", settings.decay, 0, 1e6);
   require_within("nn::network::train: gradient_floor", settings.gradient_floor, 0, 1);
+  require_within("nn::network::train: held_out", settings.held_out, 0, 100'000);
+  require_within("nn::network::train: rerank.negatives", settings.rerank.negatives, 0, 1024);
+  return settings;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller names it
+}
+
+/// One for each layer.
+template <class...>
+[[gnu::cold]] std::vector<any_optimiser> suited_optimisers(const any_optimiser& given,
+                                                           const model& net, input_kind inputs,
+                                                           std::size_t batch_size) {
+  std::vector<any_optimiser> suited;
   for (const layer_state& layer : net.layers) {
-    const std::size_t size = settings.optimiser.state_size(layer.weights.cols());
+    layer_role role = layer_role::hidden;
+    if (suited.empty()) {
+      role = inputs.is_table ? layer_role::table_input : layer_role::bag_input;
+    } else if (&layer == &net.layers.back()) {
+      role = inputs.is_table ? layer_role::table_output : layer_role::bag_output;
+    } else if (!inputs.is_table && starts_as_copy(net, suited.size(), false)) {
+      role = layer_role::bag_hidden;
+    }
+    const std::size_t width = &layer == &net.layers.back() ? net.labels : layer.shape.width;
+    suited.push_back(given.suited_to(
+        {role, layer.shape.inputs, batch_size, layer.state_size(), width, inputs.length}));
+    const std::size_t size = suited.back().state_size(layer.weights.cols());
     require_within("nn::network::train: the optimiser's state_size", size, 0, 1U << 28);
     if (!layer.optimiser.empty() && size != layer.state_size()) {
       fail("nn::network::train: the optimiser keeps ", size, " floats for a row, and the one used ",
@@ -25,7 +48,7 @@ namespace memwall::nn::detail {
            "; go on with the same optimiser, or drop its state");
     }
   }
-  return settings;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller names it
+  return suited;
 }
 
 /// `Ranks` takes over the passes of a network that lies in several processes. Its
@@ -35,23 +58,25 @@ template <class Ranks = void>
 class trainer {
  public:
   /// Changes nothing in `net`.
-  trainer(model& net, const sample_source& source, const train_options& settings,
-          const context& run, Ranks* ranks = nullptr, group_chooser choose = nullptr)
+  trainer(model& net, const sample_source& source, set_statistics<>& set,
+          const train_options& settings, const context& run, Ranks* ranks = nullptr,
+          group_chooser choose = nullptr)
       : net_{&net},
         source_{source},
-        settings_{&checked(settings, net)},
+        settings_{&settings},
         run_{run},
         ranks_{ranks},
-        set_{source, net},
+        set_{&set},
         batch_size_{settings.batch_size == 0 ? usual_batch() : settings.batch_size},
-        group_size_{std::min({settings.group_size, batch_size_, set_.labelled.size()})},
-        plan_{settings, net, set_} {
+        group_size_{std::min({settings.group_size, batch_size_, set_->labelled.size()})},
+        optimisers_{suited_optimisers(settings.optimiser, net, set.inputs, batch_size_)},
+        plan_{settings, net, set} {
     if (choose != nullptr && run.machine() != nullptr) {
       group_size_ = chosen_by(choose);
     }
     result_.group_size = group_size_;
-    plan_.finish(settings, net, set_, group_size_);
-    set_.count_making(run_.workers[0]);
+    plan_.finish(settings, net, set, group_size_);
+    set_->count_making(run_.workers[0]);
     plan_.count_making(run_.workers[0]);
     while (workers_.size() < run.concurrency()) {
       workers_.emplace_back(net, run_.workers[workers_.size()]);
@@ -82,21 +107,23 @@ class trainer {
   };
 
   [[nodiscard]] std::size_t usual_batch() const noexcept {
-    return std::clamp<std::size_t>(std::bit_floor(set_.labelled.size() / 32), 16, 256);
+    const std::size_t size = set_->labelled.size();
+    return set_->inputs.is_table ? std::clamp<std::size_t>(std::bit_floor(size / 192), 1, 256)
+                                 : std::clamp<std::size_t>(std::bit_floor(size / 32), 16, 256);
   }
 
   [[nodiscard]] std::size_t chosen_by(group_chooser choose) const {
     const layer_state& last = net_->layers.back();
     const auto shared = [&](std::size_t groups, std::size_t size) {
-      return plan_.expected_shared(set_, groups, size);
+      return plan_.expected_shared(*set_, groups, size);
     };
     return choose({.most = group_size_,
-                   .batch_size = std::min(batch_size_, set_.labelled.size()),
+                   .batch_size = std::min(batch_size_, set_->labelled.size()),
                    .cols = last.weights.cols(),
                    .row_bytes = last.weights.stored_bytes(),
                    .layer_bytes = last.weights.rows() * last.weights.stored_bytes(),
                    .update_instructions = instructions_for::update(
-                       last.weights, settings_->optimiser.state_size(last.weights.cols())),
+                       last.weights, optimisers_.back().state_size(last.weights.cols())),
                    .draws = plan_.shared_draws,
                    .shared = shared},
                   run_);
@@ -111,27 +138,31 @@ class trainer {
   void prepare() {
     position& at = net_->at;
     at.optimiser_at = net_->memory().optimiser.count() == 0 ? at.steps : at.optimiser_at;
-    for (layer_state& layer : net_->layers) {
-      if (layer.optimiser.empty()) {
-        const std::size_t size = settings_->optimiser.state_size(layer.weights.cols());
+    const bool was_table = net_->scaling.is_table;
+    if (net_->scaling = set_->scaling; net_->scaling.is_table && !was_table) {
+      suit_to_table(*net_);
+    }
+    for (std::size_t number = 0; number < optimisers_.size(); ++number) {
+      if (layer_state& layer = net_->layers[number]; layer.optimiser.empty()) {
+        const std::size_t size = optimisers_[number].state_size(layer.weights.cols());
         memwall::detail::allocate_zeros(layer.optimiser, layer.weights.rows() * size,
                                         net_->wants_huge_pages);
       }
     }
-    if (at.epoch_samples != set_.labelled.size() ||
-        (at.epoch_digest != set_.digest && at.epoch_digest != 0)) {
+    if (at.epoch_samples != set_->labelled.size() ||
+        (at.epoch_digest != set_->digest && at.epoch_digest != 0)) {
       at.samples_done = 0;
     }
-    at.epoch_samples = set_.labelled.size();
-    at.epoch_digest = set_.digest;
-    set_.add_to(net_->record);
-    result_.sample_losses.resize(set_.frequencies.samples);
-    total_ = (settings_->epochs * set_.labelled.size()) - at.samples_done;
+    at.epoch_samples = set_->labelled.size();
+    at.epoch_digest = set_->digest;
+    set_->add_to(net_->record);
+    result_.sample_losses.resize(set_->frequencies.samples);
+    total_ = (settings_->epochs * set_->labelled.size()) - at.samples_done;
   }
 
   void train_epoch() {
     position& at = net_->at;
-    std::vector<std::uint32_t> order = set_.labelled;
+    std::vector<std::uint32_t> order = set_->labelled;
     random_engine engine{net_->seed_for(purpose::order, at.epochs)};
     shuffle(engine, order);
     const auto samples = static_cast<double>(order.size() - at.samples_done);
@@ -145,7 +176,7 @@ class trainer {
       result_.samples += size;
       if (at.samples_done == 0) {
         ++at.epochs;
-        set_.finish_epoch(net_->record);
+        set_->finish_epoch(net_->record);
         result_.losses.push_back(loss / samples);
       }
       const bool goes_on = run_.notify({"samples", result_.samples, total_});
@@ -189,6 +220,7 @@ class trainer {
 
   /// Returns the summed loss.
   double train_round(std::span<std::uint32_t> rows) {
+    source_.hold(rows);
     if (const layer_state& last = net_->layers.back(); plan_.retrieved != nullptr && last.index) {
       const search_request asked{&last.weights, &*last.index, plan_.retrieved_count,
                                  plan_.retrieved->how, false};
@@ -218,11 +250,11 @@ class trainer {
   /// that the network has seen, so its epoch under way is only its share of one more pass.
   [[nodiscard]] double decay_after(std::uint64_t done) const noexcept {
     const double share =
-        static_cast<double>(set_.frequencies.samples) /
-        static_cast<double>(std::max(set_.so_far.samples, set_.frequencies.samples));
+        static_cast<double>(set_->frequencies.samples) /
+        static_cast<double>(std::max(set_->so_far.samples, set_->frequencies.samples));
     const double passes =
-        static_cast<double>(set_.epochs) +
-        (share * static_cast<double>(done) / static_cast<double>(set_.labelled.size()));
+        static_cast<double>(set_->epochs) +
+        (share * static_cast<double>(done) / static_cast<double>(set_->labelled.size()));
     return 1 / (1 + (settings_->decay * passes));
   }
 
@@ -238,6 +270,7 @@ class trainer {
     batch_task task{round.subspan(batch.first, batch.size), group_size_, &plan_};
     task.found = found_.data() + (batch.first * plan_.retrieved_count);
     task.step = number;
+    task.loss = settings_->loss.is<softmax_loss>() ? nullptr : &settings_->loss;
     task.seed = net_->seed_for(purpose::negatives, step);
     task.floor = static_cast<float>(settings_->gradient_floor);
     if constexpr (std::is_void_v<Ranks>) {
@@ -248,20 +281,23 @@ class trainer {
       ranks_->pass(task, groups);
     }
 
-    const row_update rule = settings_->optimiser.at(
-        {step - net_->at.optimiser_at, decay_after(net_->at.samples_done + batch.first)});
+    std::vector<row_update> rules;
+    for (const any_optimiser& each : optimisers_) {
+      rules.push_back(each.at(
+          {step - net_->at.optimiser_at, decay_after(net_->at.samples_done + batch.first)}));
+    }
     run.for_each_block(partitions, 1, [&](context::block own) {
       worker_state& state = workers_[batch.worker + own.worker];
       if (run.concurrency() > 1) {
         state.updates.fetch_sources(*net_, groups, step, *state.done);
       }
-      state.updates.update(*net_, *state.done, groups, own.first, rule,
+      state.updates.update(*net_, *state.done, groups, own.first, rules,
                            net_->seed_for(purpose::rounding, step));
     });
     double total = 0;
     for (const std::uint32_t* row = task.rows.data(); const group& each : groups) {
       for (const double loss : each.losses) {
-        total += loss;
+        total += loss * static_cast<double>(source_.weight(*row));
         result_.sample_losses[*row++] = static_cast<float>(std::clamp(loss, 0.0, 1e38));
       }
     }
@@ -273,9 +309,10 @@ class trainer {
   const train_options* settings_;
   counted_context run_;
   Ranks* ranks_;
-  set_statistics<> set_;
+  set_statistics<>* set_;
   std::size_t batch_size_;
   std::size_t group_size_;
+  std::vector<any_optimiser> optimisers_;
   negative_plan<> plan_;
   std::vector<worker_state> workers_;
   std::vector<std::uint32_t> found_;  ///< The round's LSH negatives.

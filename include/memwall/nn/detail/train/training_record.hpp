@@ -24,10 +24,16 @@ struct sample_sketch {
     return hashes.size() < capacity ? UINT64_MAX : hashes.back();
   }
 
+  static void sort(auto& set) {
+    std::sort(set.begin(), set.end(), [](const auto& a, const auto& b) {
+      return a.hash != b.hash ? a.hash < b.hash : a.row < b.row;
+    });
+  }
+
   /// Sorts a set by hash, and marks its repeats if it overlaps the earlier sets. Among the samples
   /// that the sketch cannot tell of, it marks as large a share, at random.
   void mark_repeats(auto& set) const {
-    std::sort(set.begin(), set.end(), [](const auto& a, const auto& b) { return a.hash < b.hash; });
+    sort(set);
     std::size_t told = 0;
     std::size_t repeats = 0;
     std::size_t single_matches = 0;

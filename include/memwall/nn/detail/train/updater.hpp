@@ -11,9 +11,10 @@ namespace memwall::nn::detail {
 template <class...>
 class updater {
  public:
-  /// `seed` decides how bfloat16 rounds. Throws `numeric_error` if a row overflows.
+  /// Each layer has its rule. `seed` decides how bfloat16 rounds. Throws `numeric_error` if a row
+  /// overflows.
   void update(model& net, worker& done, std::span<const group> groups, std::size_t partition,
-              const row_update& rule, std::uint64_t seed) {
+              std::span<const row_update> rules, std::uint64_t seed) {
     for (std::size_t number = 0; number < net.layers.size(); ++number) {
       terms_.clear();
       for (const group& each : groups) {
@@ -30,7 +31,7 @@ class updater {
       done.touch(this, (terms_.size() * ((2 * sizeof(term)) + 4)) + rows_.size_in_bytes(),
                  use::write);
       done.count_instructions(60 * terms_.size());
-      update_rows(net.layers[number], number, rule, seed + number, done);
+      update_rows(net.layers[number], number, rules[number], seed + number, done);
     }
   }
 
