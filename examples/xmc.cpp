@@ -35,27 +35,31 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, flags& 
       ->check(CLI::Range(0, 4096));
   add.flag("--json", given.json, "Print one JSON object");
   add.flag("--progress", given.progress, "Show progress even if standard error is no terminal");
-  auto* const tables =
-      add.flag("--tables", given.by_tables, "Predict through the tables, and not by an exact scan");
+  auto* const exact =
+      add.flag("--exact", given.exact, "Predict by an exact scan, even among many labels");
+  add.flag("--tables", given.by_tables, "Predict through the tables, even among few labels")
+      ->excludes(exact);
   add.count("--probes", given.probes, "Buckets that a prediction looks into; 0 is the usual number")
       ->check(CLI::Range(0, 4096))
-      ->needs(tables);
+      ->excludes(exact);
   return command;
 }
 
 /// Returns them, because a resumed model takes the place of all.
 std::vector<CLI::Option*> add_network_flags(CLI::App& command, flags& given) {
   const flag_group add{command, "The network"};
-  return {add.count("--hidden", given.hidden, "Widths; all after the first are dense, with ReLU")
-              ->delimiter(',')
-              ->allow_extra_args(false)
-              ->check(CLI::Range(1, 1 << 24)),
-          add.flag("--relu", given.relu, "ReLU after the first layer too"),
-          add.value("--hasher", given.hasher, "Of the output layer's tables")
-              ->check(CLI::IsMember(xmc_parts::hasher_names())),
-          add.flag("--bfloat16", given.bfloat16, "Store the weights in half the room"),
-          add.flag("--raw-rows", given.raw_rows, "Do not scale samples to unit length"),
-          add.count("--seed", given.seed, "For every random choice")};
+  return {
+      add.count("--hidden", given.hidden, "Widths; all after the first are dense, with ReLU")
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->check(CLI::Range(1, 1 << 24)),
+      add.flag("--relu", given.relu, "ReLU after the first layer too, as a table always has"),
+      add.flag("--lsh", given.lsh, "Hidden layers after the first are LSH layers, and not dense"),
+      add.value("--hasher", given.hasher, "Of the output layer's tables")
+          ->check(CLI::IsMember(xmc_parts::hasher_names())),
+      add.flag("--bfloat16", given.bfloat16, "Store the weights in half the room"),
+      add.flag("--raw-rows", given.raw_rows, "Do not scale samples to unit length"),
+      add.count("--seed", given.seed, "For every random choice")};
 }
 
 void add_training_flags(CLI::App& command, flags& given) {
@@ -64,9 +68,15 @@ void add_training_flags(CLI::App& command, flags& given) {
   add.value("--seconds", given.seconds, "Stop after about this long; 0 sets no limit");
   add.count("--batch", given.training.batch_size, "Samples in a step; 0 chooses, up to 256");
   add.count("--group", given.training.group_size, "Samples that share negatives, and a thread");
-  add.value("--optimiser", given.optimiser, "Row-wise Adagrad, lazy Adam or SGD")
+  add.value("--optimiser", given.optimiser,
+            "Row-wise Adagrad, lazy Adam, SGD, or what suits each layer")
       ->check(CLI::IsMember(xmc_parts::optimiser_names()));
-  add.value("--rate", given.rate, "The learning rate, if not the optimiser's usual one");
+  add.value("--rate", given.rate, "One learning rate for all layers, in place of what suits each");
+  add.value("--loss", given.loss, "What training makes least")
+      ->check(CLI::IsMember(xmc_parts::loss_names()));
+  add.path("--weights", given.weights_file, "A weight for each sample, one to a line");
+  add.count("--held-out", given.training.held_out,
+            "About how many samples judge and calibrate the network");
   add.value("--decay", given.training.decay,
             "The rate is divided by 1 + this x the epochs done on FILE");
   add.flag("--hogwild", given.training.hogwild, "Let threads race: results vary from run to run");
@@ -85,6 +95,14 @@ void add_negatives_flags(CLI::App& command, flags& given) {
   add.count("--candidates", given.candidates, "Score only this many, that collide most; 0 is all");
 }
 
+void add_reranking_flags(CLI::App& command, flags& given) {
+  const flag_group add{command, "Re-ranking"};
+  add.flag("--no-rerank", given.no_rerank, "Rank by the logits alone: faster, and less accurate");
+  add.count("--mined", given.training.rerank.negatives, "Labels for which a sample is a negative");
+  add.value("--mined-by", given.mined_by, "How those are found")
+      ->check(CLI::IsMember(xmc_parts::miner_names()));
+}
+
 void add_commands(CLI::App& app, flags& given) {
   CLI::App& train = add_command(app, "train", "Train a network on FILE", given, xmc_parts::train);
   const flag_group add{train, "Options"};
@@ -98,11 +116,13 @@ void add_commands(CLI::App& app, flags& given) {
   }
   add_training_flags(train, given);
   add_negatives_flags(train, given);
+  add_reranking_flags(train, given);
 
   CLI::App& evaluate = add_command(app, "evaluate", "Print P@k, nDCG@k and PSP@k on FILE", given,
                                    xmc_parts::evaluate);
-  CLI::App& predict = add_command(app, "predict", "Print each sample's best labels, as label:logit",
-                                  given, xmc_parts::predict);
+  CLI::App& predict =
+      add_command(app, "predict", "Print each sample's best labels, as label:probability", given,
+                  xmc_parts::predict);
   for (CLI::App* const command : {&evaluate, &predict}) {
     flag_group{*command, "Options"}
         .path("--model", given.model_file, "A saved network")
@@ -113,9 +133,12 @@ void add_commands(CLI::App& app, flags& given) {
     psp.value("--psp-a", given.propensity.a, "A: 0.5 suits Wikipedia, and 0.6 Amazon");
     psp.value("--psp-b", given.propensity.b, "B: 0.4 suits Wikipedia, and 2.6 Amazon");
   }
-  flag_group{predict, "Options"}
-      .count("--top", given.top, "Labels for each sample")
+  const flag_group shown{predict, "Options"};
+  shown.count("--top", given.top, "The most labels for a sample; 32 with --threshold")
       ->check(CLI::Range(1, 1 << 30));
+  shown.value("--threshold", given.threshold, "The least probability of a label that is printed");
+  shown.flag("--scores", given.scores,
+             "Print the scores that rank the labels, and not probabilities");
 }
 
 }  // namespace

@@ -57,7 +57,8 @@ class classifier {
                                          .optimiser = mw::nn::lazy_adam{rate},
                                          .decay = 0,
                                          .negatives = {mw::nn::all_labels{}},
-                                         .gradient_floor = 0};
+                                         .gradient_floor = 0,
+                                         .held_out = 0};
     return net_.train(features_of(batch), labels_of(batch), settings).sample_losses;
   }
 

@@ -17,6 +17,8 @@ namespace examples {
 /// Elsewhere it is shown only if asked for, as lines one after another.
 class progress_line {
  public:
+  std::string note;  ///< Follows the bar.
+
   /// A bar suits work that goes on to its total.
   explicit progress_line(bool is_asked_for, bool has_bar = false)
       : is_shown_{is_asked_for || is_terminal_}, has_bar_{has_bar} {}
@@ -46,7 +48,8 @@ class progress_line {
     if (now.unit != unit_ || time - shown_at_ >= std::chrono::milliseconds{200}) {
       unit_ = now.unit;
       shown_at_ = time;
-      show(has_bar_ ? bar(now) : fmt::format("{} {} of at most {}", now.unit, now.done, now.total));
+      show(has_bar_ ? bar(now) + note
+                    : fmt::format("{} {} of at most {}", now.unit, now.done, now.total));
     }
     return !is_interrupted();
   }

@@ -9,6 +9,7 @@
 #include <memwall/nn.hpp>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -17,7 +18,7 @@
 #include "common/interruption.hpp"
 #include "common/output_guard.hpp"
 #include "common/progress_line.hpp"
-#include "xmc_parts/new_words.hpp"
+#include "xmc_parts/growth.hpp"
 #include "xmc_parts/options.hpp"
 #include "xmc_parts/same_set.hpp"
 #include "xmc_parts/sample_files.hpp"
@@ -48,20 +49,28 @@ void check_flags(const flags& given) {
   require_range("--psp-a", given.propensity.a, 0, 100);
   require_range("--psp-b", given.propensity.b, 1e-6, 1e6);
   require_range("--seconds", given.seconds, 0, 1e9);
+  require_range("--threshold", given.threshold, 0, 1);
   // --save may replace the model of --resume.
-  examples::guard_outputs({{"the samples", given.file}, {"--test", given.test_file}},
-                          {saved_model(given)});
+  examples::guard_outputs(
+      {{"the samples", given.file}, {"--test", given.test_file}, {"--weights", given.weights_file}},
+      {saved_model(given)});
   examples::guard_outputs({{"the model", given.model_file}}, {});
+}
+
+/// Among fewer labels, a scan is about as fast.
+bool uses_tables(const flags& given, const nn::network& net) {
+  return given.by_tables || given.named.contains("--probes") ||
+         (!given.exact && net.labels() >= 8192 && has_learned_tables(net.note()));
 }
 
 nn::ranking rank(const flags& given, const nn::network& net, const sparse_samples& set,
                  std::size_t top) {
   examples::progress_line bar{given.progress, true};
   const memwall::threads execution{given.threads};
-  top = std::min(top, net.labels());
-  return given.by_tables ? net.predict_by_tables(set.feature_rows(), top, {.probes = given.probes},
-                                                 execution, bar)
-                         : net.predict(set.feature_rows(), top, execution, bar);
+  const nn::predict_options wanted{std::min(top, net.labels()), given.threshold};
+  return uses_tables(given, net) ? net.predict_by_tables(set.feature_rows(), wanted,
+                                                         {.probes = given.probes}, execution, bar)
+                                 : net.predict(set.feature_rows(), wanted, execution, bar);
 }
 
 void add_measures(const flags& given, const nn::network& net, const sparse_samples& set,
@@ -91,6 +100,18 @@ void print(const flags& given, const report& figures) {
         number("samples"), number("features"), number("labels"), number("epochs"),
         number("train_seconds"));
   }
+  if (const auto losses = figures.value("losses", report{}); !losses.empty()) {
+    fmt::print("Loss: {:.4g} in the first epoch, and {:.4g} in the last\n",
+               losses.front().get<double>(), losses.back().get<double>());
+  }
+  if (figures.contains("held_out_p_at_1")) {
+    fmt::print(
+        "P@1 on {:.0f} held-out samples: {:.1f}%, against {:.1f}% by the logits alone and {:.1f}% "
+        "by "
+        "always guessing the commonest label\n",
+        number("held_out_samples"), 100 * number("held_out_p_at_1"),
+        100 * number("held_out_logits_p_at_1"), 100 * number("commonest_p_at_1"));
+  }
   if (figures.contains("p_at_1")) {
     fmt::print("Predicted {:.0f} samples in {:.2f} s\nk     P@k  nDCG@k   PSP@k\n",
                number("test_samples"), number("predict_seconds"));
@@ -113,7 +134,7 @@ double update_tables(const flags& given, nn::network& net) {
 
 nn::network load_for_prediction(const flags& given) {
   nn::network net = nn::load_network(given.model_file);
-  if (given.by_tables) {
+  if (uses_tables(given, net)) {
     update_tables(given, net);
   }
   return net;
@@ -129,12 +150,42 @@ report label_in_json(const memwall::io::vocabulary& names, std::uint32_t id) {
   return number.is_number_integer() ? number : report(names.labels[id]);
 }
 
+void print_ranking(const flags& given, const memwall::io::vocabulary& names,
+                   const nn::ranking& best) {
+  report figures;
+  for (std::size_t sample = 0; sample < best.labels.size() / best.top; ++sample) {
+    const auto labels = best.labels_of(sample);
+    const auto own = [&](const std::vector<float>& all) {
+      return std::span{all}.subspan(sample * best.top, labels.size());
+    };
+    if (given.json) {
+      report& row = figures["labels"][sample] = report::array();
+      for (const std::uint32_t id : labels) {
+        row.push_back(label_in_json(names, id));
+      }
+      figures["scores"][sample] = own(best.scores);
+      figures["probabilities"][sample] = own(best.probabilities);
+      continue;
+    }
+    for (std::size_t at = 0; at < labels.size(); ++at) {
+      fmt::print("{}{}:{:.6g}", at == 0 ? "" : " ",
+                 names.labels.empty() ? std::to_string(labels[at]) : names.labels[labels[at]],
+                 own(given.scores ? best.scores : best.probabilities)[at]);
+    }
+    fmt::print("\n");
+  }
+  if (given.json) {
+    print(given, figures);
+  }
+}
+
 sample_file read_to_resume(const flags& given, nn::network& net) {
   if (net.names().is_text()) {
     return read_with_new_words(given.file, net);
   }
-  sample_file set = read_labelled(given.file, {net.features(), net.labels(), net.names()});
+  sample_file set = read_labelled(given.file, {.names = net.names()});
   require_same_set(set, net, saved_markers(net.note()), true);
+  grow_to_fit(set, net);
   return set;
 }
 
@@ -145,26 +196,46 @@ sample_file read_test(const flags& given, const nn::network& net, const sample_f
   return test;
 }
 
-report run_training(const flags& given, nn::network& net, const sparse_samples& set,
+void add_held_out(const nn::held_out_score& score, report& figures) {
+  if (score.samples == 0) {
+    return;
+  }
+  figures.update({{"held_out_samples", score.samples},
+                  {"held_out_p_at_1", score.p_at_1},
+                  {"held_out_logits_p_at_1", score.logits_p_at_1},
+                  {"commonest_p_at_1", score.commonest_p_at_1}});
+}
+
+report run_training(const flags& given, nn::network& net, const sample_file& set,
                     double setup_seconds) {
+  const std::vector<float> weights = read_weights(given.weights_file, set);
   const auto start = clock::now();
   const auto seconds = [&] { return setup_seconds + seconds_since(start); };
-  const auto settings =
-      training_for(given, std::max<std::size_t>(set.size(), net.frequencies().samples));
   examples::progress_line bar{given.progress, true};
-  const auto trained =
-      net.train(set.feature_rows(), set.label_rows(), settings, memwall::threads{given.threads},
-                [&](const memwall::progress& now) {
-                  return bar(now) && (given.seconds == 0 || seconds() < given.seconds);
-                });
-  const auto labelled =
-      std::ranges::count_if(set.label_rows(), [](auto labels) { return !labels.empty(); });
-  return {{"samples", set.size()},
-          {"features", net.features()},
-          {"labels", net.labels()},
-          {"epochs", static_cast<double>(trained.samples) / static_cast<double>(labelled)},
-          {"losses", trained.losses},
-          {"train_seconds", seconds()}};
+  nn::train_options settings = training_for(given);
+  settings.sample_weights = weights;
+  settings.on_epoch = [&](std::uint64_t epoch, double loss) {
+    bar.note = fmt::format(", loss {:.4g} in epoch {}", loss, epoch);
+  };
+  const auto train_while = [&](const auto& goes_on) {
+    return net.train(set.feature_rows(), set.label_rows(), settings,
+                     memwall::threads{given.threads},
+                     [&](const memwall::progress& now) { return bar(now) && goes_on(now); });
+  };
+  nn::train_result trained = train_while([&](const memwall::progress& now) {
+    return now.unit != "samples" || given.seconds == 0 || seconds() < given.seconds;
+  });
+  if (trained.stopped == nn::stop_reason::cancelled && !examples::is_interrupted()) {
+    settings.epochs = 0;
+    trained.held_out = train_while([](const memwall::progress& /*now*/) { return true; }).held_out;
+  }
+  const double epochs = static_cast<double>(trained.samples) /
+                        static_cast<double>(std::max<std::size_t>(trained.epoch_samples, 1));
+  report figures{{"samples", set.size()},    {"features", net.features()},
+                 {"labels", net.labels()},   {"epochs", epochs},
+                 {"losses", trained.losses}, {"train_seconds", seconds()}};
+  add_held_out(trained.held_out, figures);
+  return figures;
 }
 
 }  // namespace
@@ -195,6 +266,7 @@ void train(const flags& typed) {
     examples::catch_interruptions();
   }
   report figures = run_training(given, net, set, setup_seconds);
+  net.set_note(note_of(given, markers));
 
   // With LSH negatives the tables are part of training, and a resumed run needs them as they are.
   const auto index = [&] { figures["index_seconds"] = update_tables(given, net); };
@@ -202,19 +274,25 @@ void train(const flags& typed) {
     if (given.retrieved == 0 && !examples::is_interrupted()) {
       index();
     }
-    net.set_note(note_of(given, markers));
     nn::save_network(net, examples::destination(saved_model(given)));
   }
-  if (given.by_tables && !figures.contains("index_seconds") && !examples::is_interrupted()) {
+  if (test && uses_tables(given, net) && !figures.contains("index_seconds") &&
+      !examples::is_interrupted()) {
     index();
   }
   const nn::memory_use used = net.memory();
-  figures["model_bytes"] = (used.parameters + used.optimiser + used.tables).count();
+  figures["model_bytes"] = (used.parameters + used.optimiser + used.tables + used.scorers).count();
   if (test && !examples::is_interrupted()) {
     require_same_set(*test, net, markers, false);
     add_measures(given, net, *test, figures);
   }
   print(given, figures);
+  if (const double commonest = figures.value("commonest_p_at_1", 1.0);
+      commonest < 1 && figures.at("held_out_p_at_1") <= commonest) {
+    fmt::print(stderr,
+               "xmc: warning: on held-out samples, the network does no better than always "
+               "guessing the commonest label\n");
+  }
 }
 
 void evaluate(const flags& given) {
@@ -241,21 +319,8 @@ void predict(const flags& given) {
     require_known_features(set, known_ids{net});
     require_like_header(set, net);
   }
-  const nn::ranking best = rank(given, net, set, given.top);
-  report figures;
-  for (std::size_t at = 0; at < best.labels.size(); ++at) {
-    const std::uint32_t id = best.labels[at];
-    if (given.json) {
-      figures["labels"][at / best.top].push_back(label_in_json(names, id));
-      figures["scores"][at / best.top].push_back(best.scores[at]);
-    } else {
-      fmt::print("{}:{:.6g}{}", names.labels.empty() ? std::to_string(id) : names.labels[id],
-                 best.scores[at], (at + 1) % best.top == 0 ? '\n' : ' ');
-    }
-  }
-  if (given.json) {
-    print(given, figures);
-  }
+  const bool is_open = given.threshold > 0 && !given.named.contains("--top");
+  print_ranking(given, names, rank(given, net, set, is_open ? 32 : given.top));
 }
 
 }  // namespace xmc_parts

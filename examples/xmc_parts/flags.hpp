@@ -17,9 +17,11 @@ struct flags {
   std::string test_file;
   std::string model_file;
   std::string save_file;
+  std::string weights_file;
   std::size_t threads = 1;
 
   std::size_t top = 5;
+  double threshold = 0;
   std::size_t probes = 0;
   memwall::nn::propensity_model propensity;
 
@@ -29,10 +31,12 @@ struct flags {
 
   memwall::nn::train_options training;
   double seconds = 0;
-  std::string optimiser = "adagrad";
+  std::string optimiser = "auto";
+  std::string loss = "softmax";
+  std::string mined_by = "auto";
   std::optional<double> rate;
 
-  std::size_t frequent = memwall::nn::frequent_negatives{}.count;
+  std::size_t frequent = 128;
   std::size_t uniform = 0;
   std::size_t own_uniform = 0;
   std::size_t retrieved = 0;
@@ -43,7 +47,11 @@ struct flags {
   bool json = false;
   bool progress = false;
   bool by_tables = false;
+  bool exact = false;
+  bool scores = false;
+  bool no_rerank = false;
   bool relu = false;
+  bool lsh = false;
   bool bfloat16 = false;
   bool raw_rows = false;
   bool no_batch_labels = false;

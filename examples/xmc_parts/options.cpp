@@ -25,9 +25,29 @@ std::map<std::string, hashing::any_hasher> hashers() {
 }
 
 std::map<std::string, nn::any_optimiser> optimisers(std::optional<double> rate = {}) {
-  return {{"adagrad", nn::rowwise_adagrad{rate.value_or(nn::rowwise_adagrad{}.rate)}},
-          {"adam", nn::lazy_adam{rate.value_or(nn::lazy_adam{}.rate)}},
-          {"sgd", nn::sgd{rate.value_or(nn::sgd{}.rate)}}};
+  const auto at_rate = [rate](auto policy) {
+    if (rate) {
+      policy.rate = *rate;
+    }
+    return policy;
+  };
+  return {{"auto", at_rate(nn::adagrad_or_adam{})},
+          {"adagrad", at_rate(nn::rowwise_adagrad{})},
+          {"adam", at_rate(nn::lazy_adam{})},
+          {"sgd", at_rate(nn::sgd{})}};
+}
+
+std::map<std::string, nn::any_loss> losses() {
+  return {{"softmax", nn::softmax_loss{}},
+          {"sigmoid", nn::sigmoid_loss{}},
+          {"squared", nn::squared_loss{}}};
+}
+
+std::map<std::string, nn::miner> miners() {
+  return {{"auto", nn::miner::automatic},
+          {"tables", nn::miner::tables},
+          {"scan", nn::miner::scan},
+          {"draws", nn::miner::draws}};
 }
 
 std::map<std::string, nn::sharing> sharings() {
@@ -73,13 +93,16 @@ void check_size(const flags& given, const memwall::io::sparse_samples& set) {
 std::vector<std::string> hasher_names() { return names_in(hashers()); }
 std::vector<std::string> optimiser_names() { return names_in(optimisers()); }
 std::vector<std::string> sharing_names() { return names_in(sharings()); }
+std::vector<std::string> loss_names() { return names_in(losses()); }
+std::vector<std::string> miner_names() { return names_in(miners()); }
 
 nn::network_options network_for(const flags& given, const memwall::io::sparse_samples& set) {
   check_size(given, set);
   std::vector<nn::any_layer> layers{nn::sparse_input{
-      given.hidden[0], given.relu ? nn::activation::relu : nn::activation::linear}};
+      given.hidden[0], given.relu ? nn::activation::relu : nn::activation::automatic}};
   for (std::size_t at = 1; at < given.hidden.size(); ++at) {
-    layers.emplace_back(nn::dense{given.hidden[at]});
+    layers.push_back(given.lsh ? nn::any_layer{nn::lsh{given.hidden[at]}}
+                               : nn::dense{given.hidden[at]});
   }
   layers.emplace_back(nn::lsh{.hasher = hashers().at(given.hasher)});
   return {.features = set.features,
@@ -91,16 +114,15 @@ nn::network_options network_for(const flags& given, const memwall::io::sparse_sa
           .names = set.names};
 }
 
-nn::train_options training_for(const flags& given, std::size_t samples) {
+nn::train_options training_for(const flags& given) {
   if (given.retrieved > 0 && given.no_batch_labels &&
       given.frequent + given.uniform + given.own_uniform == 0) {
     fmt::print(stderr, "xmc: warning: LSH negatives alone learn little; add --frequent\n");
   }
   nn::train_options settings = given.training;
-  constexpr std::size_t least_steps = 16;  // In an epoch. With fewer, rare labels go unlearned.
-  if (settings.batch_size == 0 && samples < 256) {
-    settings.batch_size = std::max<std::size_t>(samples / least_steps, 1);
-  }
+  settings.loss = losses().at(given.loss);
+  settings.rerank.is_on = !given.no_rerank;
+  settings.rerank.mined_by = miners().at(given.mined_by);
   settings.optimiser = optimisers(given.rate).at(given.optimiser);
   settings.negatives.clear();
   const auto add_if = [&](bool is_wanted, const nn::any_negatives& policy) {

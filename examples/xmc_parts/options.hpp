@@ -16,12 +16,13 @@ namespace xmc_parts {
 std::vector<std::string> hasher_names();
 std::vector<std::string> optimiser_names();
 std::vector<std::string> sharing_names();
+std::vector<std::string> loss_names();
+std::vector<std::string> miner_names();
 
 /// Throws if the network would not fit in the memory of this machine or container.
 memwall::nn::network_options network_for(const flags& given,
                                          const memwall::io::sparse_samples& set);
 
-/// `samples` are those of this set, or of the earlier ones if they are more.
-memwall::nn::train_options training_for(const flags& given, std::size_t samples);
+memwall::nn::train_options training_for(const flags& given);
 
 }  // namespace xmc_parts

@@ -147,7 +147,8 @@ inline bool beats_chance(const sparse_samples& set, const memwall::nn::network& 
 
 /// Refuses samples that are unlike those of training, if the network also does no better than
 /// chance on them. The `markers` of training tell, or else the sizes. Samples to train on may
-/// rightly bring new labels, so their sizes must always differ, and without a header both of them.
+/// rightly bring new ids, so their sizes must always differ, and without a header both of them. If
+/// those are no smaller than the network's, the markers must tell too.
 inline void require_same_set(const sample_file& set, const memwall::nn::network& net,
                              const std::vector<marker>& markers, bool is_for_training) {
   const std::optional<bool> follows = follows_markers(set, markers);
@@ -164,6 +165,11 @@ inline void require_same_set(const sample_file& set, const memwall::nn::network&
   const bool sizes_differ = !set.names.is_text() &&
                             (is_for_training && !set.has_header ? features_differ && labels_differ
                                                                 : features_differ || labels_differ);
+  const bool only_adds =
+      is_for_training && !follows && (set.features >= net.features() || set.labels > net.labels());
+  if (only_adds) {
+    return;
+  }
   if ((sizes_differ || (follows == false && !is_for_training)) && !beats_chance(set, net)) {
     refuse_other_set(set, (sizes_differ ? sizes_beside(set, net.features(), net.labels())
                                         : "its labels go with other features than in training") +

@@ -11,7 +11,10 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
+#include <vector>
 
+#include "common/table_input.hpp"
 #include "datasets/input_file.hpp"
 
 namespace xmc_parts {
@@ -79,6 +82,22 @@ inline sample_file read_labelled(const std::string& path,
     drop_unlabelled(set);
   }
   return set;
+}
+
+/// None if `path` is empty.
+inline std::vector<float> read_weights(const std::string& path, const sample_file& set) {
+  if (path.empty()) {
+    return {};
+  }
+  const memwall::io::table read = examples::read_table_file(path, {.as_is = true}, false);
+  if (read.rows != set.size() || read.cols != 1) {
+    throw std::runtime_error{
+        fmt::format("{}: it has {} rows of {} numbers; it must have one number for each of the {} "
+                    "samples of {}",
+                    path, read.rows, read.cols, set.size(), set.name)};
+  }
+  return std::visit([](const auto& held) { return std::vector<float>(held.begin(), held.end()); },
+                    read.values);
 }
 
 }  // namespace xmc_parts

@@ -8,6 +8,7 @@
 #include <memwall/core.hpp>
 #include <memwall/mpi/network.hpp>
 #include <memwall/nn.hpp>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <system_error>
@@ -75,11 +76,13 @@ TEST_CASE("with a full softmax, ranks take the steps of one process") {
                layers{nn::dense{12}, nn::dense{}},
                layers{nn::sparse_input{16}, nn::lsh{.width = 24, .active = 24}, nn::dense{}});
   const topics set{300, 11, 1};
-  const nn::train_options exact{.epochs = 1,
-                                .batch_size = 64,
-                                .group_size = 24,
-                                .negatives = {nn::all_labels{}},
-                                .gradient_floor = 0};
+  const nn::train_options exact{
+      .epochs = 1,
+      .batch_size = 64,
+      .group_size = 24,
+      .negatives = {nn::all_labels{}},
+      .gradient_floor = 0,
+      .loss = shape.size() == 1 ? nn::any_loss{nn::sigmoid_loss{}} : nn::softmax_loss{}};
   nn::network whole{{.features = 33, .labels = 11, .layers = shape}};
   whole.train(set.features, set.labels, exact);
   const shared_file file;
@@ -148,6 +151,43 @@ TEST_CASE("with sampled negatives, ranks are as accurate as one process, and hol
         precision - 0.03);
 }
 
+TEST_CASE("ranks that each give their own part train as if all gave every sample") {
+  const topics set{1500, 101, 8};
+  std::vector<float> weights(1500, 1);
+  std::fill_n(weights.begin(), 50, 0);
+  std::fill_n(weights.begin() + 1000, 400, 3);
+  nn::train_options how{.epochs = 2,
+                        .sample_weights = weights,
+                        .held_out = GENERATE(40U, 200U),
+                        .rerank{.mined_by = nn::miner::tables}};
+  const nn::network_options shape{
+      .features = 300, .labels = 90, .layers = {nn::sparse_input{4}, nn::lsh{}}};
+  mw::mpi::network whole{shape, world()};
+  mw::mpi::network parted{shape, mw::mpi::communicator{world().handle(), mw::threads{2}}};
+  whole.grow(303, 101);
+  parted.grow(303, 101);
+  const nn::train_result expected = whole.train(set.features, set.labels, how);
+  CHECK(expected.held_out.p_at_1 > std::max(0.9, expected.held_out.logits_p_at_1 + 0.2));
+
+  // Of three ranks or more, the second has no sample.
+  const auto start_of = [](std::size_t rank) {
+    return rank == world().size() ? 1500 : 200 * (rank == 2 ? 1 : rank);
+  };
+  const auto own = [&](const auto& all) {
+    const std::size_t first = start_of(world().rank());
+    return std::span{all}.subspan(first, start_of(world().rank() + 1) - first);
+  };
+  how.sample_weights = own(weights);
+  const nn::train_result found = parted.train_on_parts(own(set.features), own(set.labels), how);
+  CHECK(found.losses == expected.losses);
+  CHECK(std::ranges::equal(found.sample_losses, own(expected.sample_losses)));
+  CHECK(parted.predict(set.features, {.top = 3, .threshold = 0.1}).probabilities ==
+        whole.predict(set.features, 3).probabilities);
+  const topics unseen{100, 101, 9};
+  CHECK(parted.calibrate(unseen.features, unseen.labels).p_at_1 ==
+        precision_at(1, parted.predict(unseen.features), unseen.labels));
+}
+
 TEST_CASE("over ranks, chunks add up, names are saved, and only labels are predicted") {
   // With two or three ranks, the first holds both labels.
   topics first{100, 2, 6};
@@ -198,6 +238,7 @@ TEST_CASE("a sharded network's errors reach every rank, and leave it whole") {
     return refusal([&] { return sharded.train(set.features, set.labels, how); });
   };
   CHECK_THAT(train({.hogwild = true}), says("hogwild"));
+  CHECK_THAT(train({.loss = [](auto... /*spans*/) { return 0.0; }}), says("the loss is your own"));
   CHECK_THAT(train({.negatives = {nn::lsh_negatives{8, nn::sharing::similar}}}), says("similar"));
   CHECK_THAT(refusal<std::runtime_error>([&] {
                return sharded.train(set.features, set.labels, {}, [](const mw::progress& /*now*/) {

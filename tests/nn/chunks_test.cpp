@@ -66,11 +66,15 @@ TEST_CASE("frequencies are those of all the sets, each counted once") {
 
 TEST_CASE("the rate decays by passes over the samples, and not by calls") {
   const toy_set set{40, 20};
-  nn::network net = set.network({nn::sparse_input{4}, nn::lsh{}});
+  nn::network net = set.network({nn::lsh{}});
   std::vector<double> decays;
   for (const std::size_t first : {0U, 20U, 0U, 20U}) {
     train_rows(net, set, first, 20,
-               {.epochs = 1, .batch_size = 10, .optimiser = decay_recorder{&decays}, .decay = 1});
+               {.epochs = 1,
+                .batch_size = 10,
+                .optimiser = decay_recorder{&decays},
+                .decay = 1,
+                .held_out = 0});
   }
   const std::vector<double> passes{0, 0.5, 0, 0.25, 1, 1.25, 1, 1.25};
   REQUIRE(decays.size() == passes.size());
@@ -99,8 +103,8 @@ TEST_CASE("a prediction names only what has been a label, in the order of the lo
     std::ranges::transform(labels, labels.begin(), [](std::uint32_t id) { return 30 * id; });
   }
   nn::network net = set.network({nn::sparse_input{6}, nn::lsh{}});
-  train_rows(net, set, 0, 59);
-  train_rows(net, set, 59, 1);
+  train_rows(net, set, 0, 59, {.held_out = 0});
+  train_rows(net, set, 59, 1, {.held_out = 0});
   net.rebuild_tables();
   nn::network untrained = set.network({nn::sparse_input{6}, nn::lsh{}});
   untrained.set_weights(0, net.weights(0));
@@ -203,4 +207,26 @@ TEST_CASE("a network gains words, and keeps all that it has learned") {
   CHECK(set.precision(grown) == 1);
   CHECK_THAT(refusal([] { nn::network{{.features = 1, .labels = 1}}.add_words({"a"}); }),
              says("must have words"));
+}
+
+TEST_CASE("a network gains labels and features, and learns them beside the old") {
+  const toy_set old{600, 30};
+  toy_set fresh{100, 5, 1};
+  for (std::size_t row = 0; row < 100; ++row) {
+    std::ranges::for_each(fresh.labels[row], [](std::uint32_t& label) { label += 30; });
+    std::ranges::for_each(fresh.features[row], [](auto& feature) { feature.first += 60; });
+  }
+  using layers = std::vector<nn::any_layer>;
+  nn::network net =
+      old.network(GENERATE(layers{nn::sparse_input{32}, nn::lsh{}}, layers{nn::dense{}},
+                           layers{nn::lsh{.width = 64, .active = 32}, nn::lsh{}}));
+  net.train(old.features, old.labels);
+  const nn::ranking before = net.predict(old.features);
+  CHECK_THAT(refusal([&] { net.grow(59, 35); }), says("features is 59"));
+  CHECK_THAT(refusal([&] { net.add_labels({"a"}); }), says("must have named labels"));
+  net.grow(70, 35);
+  CHECK(net.predict(old.features).labels == before.labels);
+  net.train(fresh.features, fresh.labels);
+  CHECK(fresh.precision(net) > 0.9);
+  CHECK(old.precision(net) > 0.9);
 }

@@ -21,7 +21,8 @@ nn::train_options one_step(std::vector<nn::any_negatives> negatives, double floo
           .group_size = 19,
           .optimiser = nn::sgd{1},
           .negatives = std::move(negatives),
-          .gradient_floor = floor};
+          .gradient_floor = floor,
+          .held_out = 0};
 }
 
 void randomise(nn::network& net, random_engine& engine) {
@@ -48,9 +49,10 @@ matrix with_ones(const matrix& values) {
   return wider;
 }
 
-/// Dense layers with ReLU between them and a full softmax, in Eigen and double.
+/// Dense layers with ReLU between them, in Eigen and double. Each label has its own full softmax.
 struct plain_network {
-  plain_network(const toy_set& set, const std::vector<matrix>& weights) {
+  plain_network(const toy_set& set, const std::vector<matrix>& weights,
+                const std::vector<float>& sample_weights) {
     const auto rows = std::ssize(set.labels);
     matrix values = matrix::Zero(rows, weights.front().rows() - 1);
     matrix targets = matrix::Zero(rows, weights.back().cols());
@@ -62,7 +64,6 @@ struct plain_network {
         targets(row, label) = 1;
       }
       values.row(row) /= values.row(row).norm();
-      targets.row(row) /= targets.row(row).sum() * static_cast<double>(rows);
     }
     std::vector<matrix> inputs;
     for (const matrix& layer : weights) {
@@ -70,12 +71,20 @@ struct plain_network {
       logits = inputs.back().lazyProduct(layer);
       values = logits.cwiseMax(0.0);
     }
-    matrix chances = logits.array().exp();
-    for (Eigen::Index row = 0; row < rows; ++row) {
-      chances.row(row) /= chances.row(row).sum();
+    matrix back = matrix::Zero(rows, targets.cols());
+    for (Eigen::Index at = 0; at < targets.size(); ++at) {
+      const Eigen::Index row = at / targets.cols();
+      const Eigen::Index label = at % targets.cols();
+      const double share = static_cast<double>(sample_weights[static_cast<std::size_t>(row)]) *
+                           targets(row, label) /
+                           (targets.row(row).sum() * static_cast<double>(rows));
+      matrix chances = logits.row(row).array().exp() * (1 - targets.row(row).array());
+      chances(0, label) = std::exp(logits(row, label));
+      chances /= chances.sum();
+      loss -= share * std::log(chances(0, label));
+      back.row(row) += share * chances;
+      back(row, label) -= share;
     }
-    loss = -(targets.array() * chances.array().log()).sum();
-    matrix back = (chances / static_cast<double>(rows)) - targets;
     gradients.resize(weights.size());
     for (std::size_t layer = weights.size(); layer-- > 0;) {
       gradients[layer] = inputs[layer].transpose().lazyProduct(back);
@@ -118,7 +127,8 @@ TEST_CASE("any layers with every neuron active equal Eigen's dense ones") {
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
       before[layer] = by_input(net, layer, is_sparse[layer]);
     }
-    const plain_network plain{set, before};
+    const auto sample_weights = random_values<float>(engine, 45, 0.1, 2);
+    const plain_network plain{set, before, sample_weights};
     CAPTURE(width, trial);
 
     const nn::ranking all = net.predict(set.features, 23, width);
@@ -128,7 +138,11 @@ TEST_CASE("any layers with every neuron active equal Eigen's dense ones") {
       worst = std::max(worst, std::abs(static_cast<double>(all.scores[at]) - logit));
     }
     CHECK(worst < 1e-4);
-    const auto settings = one_step({every[trial % 3 == 0 ? 0 : 1 + (trial / 3)]});
+    auto settings = one_step({every[trial % 3 == 0 ? 0 : 1 + (trial / 3)]});
+    settings.sample_weights = sample_weights;
+    if (trial % 5 == 4) {  // As a user's, so that it goes the way of any policy.
+      settings.loss = [](auto... spans) { return nn::softmax_loss{}(spans...); };
+    }
     CHECK_THAT(net.train(set.features, set.labels, settings, width).losses[0],
                WithinRel(plain.loss, 1e-5));
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
@@ -146,9 +160,10 @@ TEST_CASE("gradients equal finite differences, with few neurons active") {
                    nn::sparse_input{7}, nn::lsh{.hasher = one_bucket{}}});
   random_engine engine{2};
   randomise(net, engine);
-  const auto settings =
-      one_step({nn::batch_labels{}, nn::frequent_negatives{5},
-                nn::uniform_negatives{3, nn::sharing::sample}, nn::lsh_negatives{2}});
+  auto settings = one_step({nn::batch_labels{}, nn::frequent_negatives{5},
+                            nn::uniform_negatives{3, nn::sharing::sample}, nn::lsh_negatives{2}});
+  settings.loss = GENERATE(nn::any_loss{nn::softmax_loss{}}, nn::any_loss{nn::sigmoid_loss{}},
+                           nn::any_loss{nn::squared_loss{}});
   nn::network stepped = net;
   stepped.train(set.features, set.labels, settings);
   for (std::size_t layer = 0; layer < net.layers(); ++layer) {
@@ -215,9 +230,12 @@ TEST_CASE("the labels of a group take the log-Q correction too, and each sample 
   nn::network net = set.network({nn::sparse_input{8}, nn::lsh{}});
   randomise(net, engine);
   const auto losses_with = [&](const nn::any_negatives& negatives) {
-    return net.train(
-        set.features, set.labels,
-        {.epochs = 1, .batch_size = 16, .optimiser = nn::sgd{0}, .negatives = {negatives}});
+    return net.train(set.features, set.labels,
+                     {.epochs = 1,
+                      .batch_size = 16,
+                      .optimiser = nn::sgd{0},
+                      .negatives = {negatives},
+                      .held_out = 0});
   };
   const nn::train_result full = losses_with(nn::all_labels{});
   double ratio = 0;
@@ -263,7 +281,11 @@ TEST_CASE("only active neurons and present features are updated") {
       set.network({nn::sparse_input{16}, nn::lsh{.width = 400, .active = 5}, nn::lsh{}});
   const auto before = all_weights(net);
   net.train(set.features, set.labels,
-            {.epochs = 1, .optimiser = nn::lazy_adam{}, .negatives = {nn::uniform_negatives{10}}});
+            {.epochs = 1,
+             .batch_size = 4,
+             .optimiser = nn::lazy_adam{},
+             .negatives = {nn::uniform_negatives{10}},
+             .held_out = 0});
   const std::vector<std::size_t> most{(4 * 5) + 1, 20, 10 + (4 * 2)};
   for (std::size_t layer = 0; layer < 3; ++layer) {
     const nn::layer_weights after = net.weights(layer);

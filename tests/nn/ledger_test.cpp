@@ -48,7 +48,8 @@ TEST_CASE("a step fetches and writes back the rows that it uses, with their stat
 
   memwall::traffic trained;
   net.train(set.features, set.labels,
-            {.epochs = 1, .optimiser = nn::lazy_adam{}, .gradient_floor = 0}, trained);
+            {.epochs = 1, .optimiser = nn::lazy_adam{}, .gradient_floor = 0, .held_out = 0},
+            trained);
   CHECK_THAT(in_double(trained.at(host, 2).read),
              WithinAbs(static_cast<double>(weights + moments), 64));
   CHECK_THAT(in_double(trained.at(host, 2).written),
@@ -69,7 +70,7 @@ TEST_CASE("the steps that are traced stand for those that are not", "[ledger]") 
     memwall::traffic moved;
     set.network({nn::sparse_input{16}, nn::lsh{}})
         .train(std::span{set.features}.first(rows), std::span{set.labels}.first(rows),
-               {.epochs = 1, .batch_size = 16, .group_size = 8}, moved, threads...);
+               {.epochs = 1, .batch_size = 16, .group_size = 8, .held_out = 0}, moved, threads...);
     return in_double(moved.at(host, 1).read) / static_cast<double>(rows);
   };
   const double short_run = for_a_sample(128);
@@ -96,7 +97,8 @@ TEST_CASE("a machine and a cost model choose the groups", "[ledger]") {
                                  {.epochs = 1,
                                   .batch_size = 128,
                                   .group_size = group_size,
-                                  .negatives = {nn::batch_labels{}, nn::uniform_negatives{256}}},
+                                  .negatives = {nn::batch_labels{}, nn::uniform_negatives{256}},
+                                  .held_out = 0},
                                  made.moved, steering...);
     return made;
   };

@@ -28,6 +28,9 @@ std::string bytes_in(const std::filesystem::path& path) {
   return bytes.str();
 }
 
+/// Without its envelope. Version 3 adds only to the end of it.
+std::string content_of(const std::string& file) { return file.substr(36, file.size() - 40); }
+
 struct renamed_simhash : hashing::simhash {};
 
 std::filesystem::path fixture(int version) {
@@ -115,13 +118,11 @@ TEST_CASE("a file of version 1 opens whole, and its hash functions are drawn the
   }
   save_network(net, network_path);
   const std::string before = bytes_in(network_path);
-  const std::string old = bytes_in(fixture(1));
-  // Version 2 adds 64 bytes and one for each label to the middle of the file, and changes no other.
-  const auto content = [](const std::string& file) { return file.substr(36, file.size() - 40); };
-  std::string shortened = content(before);
-  const std::string kept = content(old);
+  // Version 2 adds 64 bytes and one for each label to the middle of the file.
+  const std::string kept = content_of(bytes_in(fixture(1)));
+  std::string shortened = content_of(before);
   const auto added = std::ranges::mismatch(shortened, kept).in1 - shortened.begin();
-  CHECK(shortened.erase(static_cast<std::size_t>(added), 64 + 6) == kept);
+  CHECK(shortened.erase(static_cast<std::size_t>(added), 64 + 6).starts_with(kept));
   for (std::size_t layer = 1; layer < 6; ++layer) {
     net.set_weights(layer, net.weights(layer));  // Which hashes it again.
   }
@@ -159,11 +160,25 @@ TEST_CASE("a file of version 2 opens whole, with its names and its sets") {
   CHECK(net.note() == "two sets");
   CHECK(net.predict(set.feature_rows()).labels == std::vector<std::uint32_t>{0, 1});
   save_network(net, network_path);
-  CHECK(bytes_in(network_path) == bytes_in(fixture(2)));
+  CHECK(content_of(bytes_in(network_path)).starts_with(content_of(bytes_in(fixture(2)))));
   net.train(set.feature_rows(), set.label_rows());
   CHECK(net.frequencies().counts == std::vector<std::uint32_t>{1, 1});
   CHECK_THAT(refusal([&] { return nn::network{{.features = 4, .labels = 3, .names = set.names}}; }),
              says("names has 4 words and 2 labels"));
+}
+
+TEST_CASE("a file of version 3 opens whole, with its scaling, scorers and probabilities") {
+  // It was trained on 120 of these samples, and then on 10 more, whose evidence is still pending.
+  const toy_set set{130, 6};
+  const nn::network net = nn::load_network(fixture(3));
+  CHECK(net.scaling().centred.size() == 9);
+  const nn::ranking best = net.predict(std::span{set.features}.first(2), 2);
+  const std::vector<double> saved{0.999978, 0.001941172, 0.9999754, 0.001973737};
+  for (std::size_t at = 0; at < saved.size(); ++at) {
+    CHECK_THAT(static_cast<double>(best.probabilities[at]), WithinRel(saved[at], 1e-3));
+  }
+  save_network(net, network_path);
+  CHECK(bytes_in(network_path) == bytes_in(fixture(3)));
 }
 
 TEST_CASE("the manual's network of text names its labels") {
@@ -198,7 +213,7 @@ TEST_CASE("a file with any number changed, and its checksum mended, loads or is 
       CHECK_THAT(error.what(), says("nn::load_network: toy.network "));
       ++refusals;
     } catch (const memwall::numeric_error& error) {
-      CHECK_THAT(error.what(), says("an inner product"));
+      CHECK_THAT(error.what(), says("scale the features down"));
     }
   }
   CHECK(refusals > 200);

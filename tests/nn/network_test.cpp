@@ -40,8 +40,9 @@ TEST_CASE("a network learns, with every kind of layer, negative, optimiser and s
   toy_set set{2500, 150};
   const toy_set unseen{400, 150, 1};
   const std::vector<nn::any_layer> usual{nn::sparse_input{32}, nn::lsh{}};
-  const auto learns = [&](const std::vector<nn::any_layer>& layers,
-                          const nn::train_options& settings, simd::isa width) {
+  const auto learns = [&](const std::vector<nn::any_layer>& layers, nn::train_options settings,
+                          simd::isa width) {
+    settings.held_out = 0;  // Scorers would hide a network that learns nothing.
     nn::network net = set.network(layers);
     const auto losses = net.train(set.features, set.labels, settings, width).losses;
     return losses.back() < losses.front() ? unseen.precision(net) : 0;
@@ -52,6 +53,8 @@ TEST_CASE("a network learns, with every kind of layer, negative, optimiser and s
   const simd::isa widest = simd::widest_isa();
   CHECK(learns(usual, {.optimiser = nn::lazy_adam{}}, widest) > 0.95);
   CHECK(learns(usual, {.optimiser = nn::sgd{3}}, widest) > 0.95);
+  CHECK(learns(usual, {.loss = nn::sigmoid_loss{}}, widest) > 0.95);
+  CHECK(learns(usual, {.loss = nn::squared_loss{}}, widest) > 0.9);
   CHECK(learns({nn::sparse_input{32}, nn::lsh{.hasher = hashing::simhash{4, 4}}},
                {.negatives = {nn::uniform_negatives{16},
                               nn::lsh_negatives{
@@ -99,7 +102,7 @@ TEST_CASE("threads change nothing, and one HOGWILD thread races with nobody") {
 TEST_CASE("HOGWILD threads learn", "[races]") {
   const toy_set set{2500, 150};
   nn::network net = set.network({nn::sparse_input{32}, nn::lsh{}});
-  net.train(set.features, set.labels, {.hogwild = true}, thread_pool{3});
+  net.train(set.features, set.labels, {.hogwild = true, .held_out = 0}, thread_pool{3});
   CHECK(set.precision(net) > 0.95);
 }
 
@@ -107,9 +110,12 @@ TEST_CASE("tables are rebuilt on schedule, and only changed neurons are hashed a
   const toy_set set{100, 5000};
   const auto trained = [&](const nn::any_rebuild_schedule& schedule) {
     nn::network net = set.network({nn::sparse_input{8}, nn::lsh{.hasher = hashing::simhash{6, 2}}});
-    return net.train(
-        set.features, set.labels,
-        {.epochs = 2, .batch_size = 1, .negatives = {nn::lsh_negatives{3}}, .rebuilds = schedule});
+    return net.train(set.features, set.labels,
+                     {.epochs = 2,
+                      .batch_size = 1,
+                      .negatives = {nn::lsh_negatives{3}},
+                      .rebuilds = schedule,
+                      .held_out = 0});
   };
   const nn::train_result fixed = trained(nn::fixed_period{7});
   CHECK(fixed.rebuilds == 199 / 7);
@@ -136,7 +142,7 @@ TEST_CASE("a user's sampler and optimiser take the place of ours") {
 TEST_CASE("prediction through the tables is near the exact one, and equal with every probe") {
   const toy_set set{12'000, 2000};
   nn::network net = set.network({nn::sparse_input{24}, nn::lsh{}});
-  net.train(set.features, set.labels, {.epochs = 3});
+  net.train(set.features, set.labels, {.epochs = 3, .held_out = 0});
   const auto some = std::span{set.features}.first(500);
   CHECK_THAT(refusal([&] { return net.predict_by_tables(some); }), says("call rebuild_tables()"));
   net.rebuild_tables();
@@ -145,14 +151,16 @@ TEST_CASE("prediction through the tables is near the exact one, and equal with e
   const nn::ranking exact = net.predict(some, 4, scanned);
   CHECK(net.predict_by_tables(some, 4, {.probes = 4096}).labels == exact.labels);
   const auto truth = std::span{set.labels}.first(500);
-  CHECK(precision_at(1, net.predict_by_tables(some, 4, {}, searched), truth) >
+  CHECK(precision_at(1, net.predict_by_tables(some, 4, {.probes = 18}, searched), truth) >
         precision_at(1, exact, truth) - 0.02);
   CHECK(searched.total().read * 4 < scanned.total().read * 3);
   CHECK(net.predict_by_tables(some.first(9), 2000, {.probes = 1}).labels ==
         net.predict(some.first(9), 2000).labels);
 }
 
-TEST_CASE("order, repeats, unlabelled rows, unseen features and Eigen's matrices change nothing") {
+TEST_CASE(
+    "order, repeats, rows without label or weight, unseen features and Eigen's matrices change "
+    "nothing") {
   toy_set clean{60, 12};
   clean.options.features = 30;
   toy_set messy = clean;
@@ -170,9 +178,13 @@ TEST_CASE("order, repeats, unlabelled rows, unseen features and Eigen's matrices
   }
   messy.features.push_back({{29, 1}});
   messy.labels.emplace_back();
+  messy.features.push_back({{29, 1}, {3, 900}});
+  messy.labels.push_back({3});
+  std::vector<float> weights(62, 1);
+  weights.back() = 0;
   const auto trained = [&](const auto& features, const auto& labels) {
     nn::network net = clean.network({nn::sparse_input{8}, nn::lsh{}});
-    net.train(features, labels);
+    net.train(features, labels, {.sample_weights = std::span{weights}.first(labels.size())});
     return net;
   };
   const nn::network net = trained(messy.features, messy.labels);
@@ -192,7 +204,7 @@ TEST_CASE("training holds little beyond the model", "[large]") {
   nn::memory_use used;
   const std::size_t peak = peak_allocation([&] {
     nn::network net{set.options};
-    net.train(set.features, set.labels, {.epochs = 1});
+    net.train(set.features, set.labels, {.epochs = 1, .held_out = 0});
     net.rebuild_tables();
     used = net.memory();
   });
@@ -206,7 +218,7 @@ TEST_CASE("a loss or a weight that is not finite is an error that names the step
   set.options.unit_rows = false;
   const auto failure = [&](double rate) {
     nn::network net = set.network({nn::sparse_input{8}, nn::lsh{}});
-    net.train(set.features, set.labels, {.epochs = 1, .optimiser = nn::sgd{0}});
+    net.train(set.features, set.labels, {.epochs = 1, .batch_size = 16, .optimiser = nn::sgd{0}});
     const std::vector<float> ones(std::size_t{11} * 8, 1);
     net.set_weights(0, {ones, 8});
     toy_set scaled = set;
@@ -250,8 +262,9 @@ TEST_CASE("bad settings and samples are refused by name, before any weight chang
   };
   CHECK_THAT(refused({.group_size = 0}), says("group_size is 0"));
   CHECK_THAT(refused({.optimiser = nn::rowwise_adagrad{-1}}), says("rate is -1"));
-  CHECK_THAT(refused({.optimiser = nn::lazy_adam{}}),
-             says("the same optimiser, or drop its state"));
+  CHECK_THAT(refused({.sample_weights = std::vector<float>(3, 1)}), says("has 3 numbers"));
+  CHECK_THAT(refused({.sample_weights = std::vector<float>(20, -1)}), says("row 0 is -1"));
+  CHECK_THAT(refused({.optimiser = nn::sgd{}}), says("the same optimiser, or drop its state"));
   CHECK_THAT(refused({.negatives = {}}), says("negatives is empty"));
   CHECK_THAT(refused({.negatives = {nn::lsh_negatives{}}}), says("needs an lsh output layer"));
   CHECK_THAT(refused({.rebuilds = nn::fixed_period{0}}), says("period between rebuilds is 0"));

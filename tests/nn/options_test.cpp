@@ -77,7 +77,8 @@ TEST_CASE("a hasher learns again only once a quarter of the neurons have changed
                {.epochs = 3,
                 .optimiser = nn::sgd{0},
                 .negatives = {nn::lsh_negatives{1}},
-                .rebuilds = nn::fixed_period{1}});
+                .rebuilds = nn::fixed_period{1},
+                .held_out = 0});
     return times;
   };
   CHECK(times_learned(9) == 1);  // With the negative, at most 10 of 40.
@@ -95,7 +96,8 @@ TEST_CASE("groups of similar samples share more of their negatives", "[options]"
                                 .batch_size = 64,
                                 .optimiser = counted_updates{&updates},
                                 .negatives = {nn::lsh_negatives{8, shared_by, {.probes = 1}}},
-                                .gradient_floor = 0});
+                                .gradient_floor = 0,
+                                .held_out = 0});
     return updates;
   };
   CHECK(rows_updated(nn::sharing::similar) < 0.7 * rows_updated(nn::sharing::group));

@@ -65,6 +65,7 @@ nn::network_options with_layers(std::vector<nn::any_layer> layers, std::size_t l
 void add_training(const std::string& name, const nn::network_options& shape, std::size_t rows,
                   nn::train_options settings) {
   settings.epochs = 1;
+  settings.held_out = 0;
   add("nn/train_" + name, [=] {
     const auto set = std::make_shared<const skewed_set>(rows, shape.labels);
     const auto net = std::make_shared<nn::network>(shape);

@@ -102,6 +102,8 @@ struct train_options {
   rerank_options rerank{};
   /// Over a sample's active neurons, with targets of 1 for its labels and 0 for its negatives.
   any_loss loss = softmax_loss{};
+  /// If given, it is called as each epoch ends, with the epochs of all calls and that one's loss.
+  std::function<void(std::uint64_t, double)> on_epoch{};
 };
 
 enum class stop_reason : std::uint8_t { epochs, cancelled };
@@ -117,6 +119,7 @@ struct train_result {
   std::vector<float> sample_losses{};
   std::size_t group_size = 0;  ///< As the options, the set and any machine decided it.
   held_out_score held_out{};
+  std::size_t epoch_samples = 0;  ///< Those with a label and a weight, less any that are held out.
 };
 
 }  // namespace memwall::nn

@@ -10,7 +10,7 @@
 
 namespace memwall::nn::detail {
 
-/// Where a standardised value is cut off.
+/// Beyond this many standard deviations, a value grows only as its log.
 inline constexpr float most_deviations = 6;
 
 /// What the first layer will be given.
@@ -39,13 +39,14 @@ class column_statistics {
     }
   }
 
-  /// Rows are a table if they have a tenth of the `known` features, and are not words.
+  /// Rows are a table if they have a tenth of the features, and are not words. Those that no row
+  /// has are left out once the rows are many, since a few bags have much of their own vocabulary.
   [[nodiscard]] input_kind kind(std::size_t known) const {
     if (!net_->scaling.factors.empty()) {
       return {net_->scaling.is_table};
     }
-    const bool is_full =
-        10 * entries_ >= rows_ * static_cast<double>(std::max<std::size_t>(known, 1));
+    const std::size_t features = rows_ < 200 || known == 0 ? net_->features() : known;
+    const bool is_full = 10 * entries_ >= rows_ * static_cast<double>(features);
     return {is_full && !net_->names.is_text(),
             net_->has_unit_rows || squares_ == 0 ? 1 : std::sqrt(squares_ / rows_)};
   }
@@ -115,7 +116,7 @@ class column_statistics {
     const auto mean = static_cast<float>(share * own.mean);
     const double variance =
         share * ((own.spread / own.count) + ((1 - share) * own.mean * own.mean));
-    scaling.centred.push_back({id, mean, has_gaps || variance == 0 ? mean : 0});
+    scaling.centred.push_back({id, mean, has_gaps ? mean : 0});
     return variance > 0 ? std::sqrt(variance) : own.size();
   }
 

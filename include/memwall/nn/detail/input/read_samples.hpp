@@ -58,8 +58,11 @@ void scale_to_unit(std::span<feature> row, const auto& factor) {
 void add_scaled_row(const auto& scaling, std::span<feature> row, std::vector<feature>& to) {
   const auto factor = [&](std::uint32_t id) { return static_cast<double>(scaling.factors[id]); };
   const auto limited = [&, limit = static_cast<double>(scaling.limit)](feature each, float mean) {
-    const double value = static_cast<double>(each.value) - static_cast<double>(mean);
-    return feature{each.id, static_cast<float>(std::clamp(value * factor(each.id), -limit, limit))};
+    double value = (static_cast<double>(each.value) - static_cast<double>(mean)) * factor(each.id);
+    if (std::abs(value) > limit) {
+      value = std::copysign(limit * (1 + (std::log(std::abs(value) / limit) / 4)), value);
+    }
+    return feature{each.id, static_cast<float>(value)};
   };
   const std::size_t start = to.size();
   to.resize(start + scaling.centred.size());

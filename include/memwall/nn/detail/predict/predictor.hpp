@@ -141,7 +141,7 @@ void rank_shortlist(const score_mix& mix, row_numbers labels, std::span<const si
                       static_cast<double>(mix.link[2])};
   for_each_link_terms(
       scores, static_cast<double>(mix.sharpness), [&](std::size_t at, const point<3>& terms) {
-        const auto chance = static_cast<float>(sigmoid(dot(link, terms)));
+        const auto chance = static_cast<float>(softplus{dot(link, terms)}.slope);
         const std::size_t place = (sample * best.top) + at;
         best.labels[place] = chance >= static_cast<float>(threshold) ? order[at].id : no_label;
         best.scores[place] = scores[at];

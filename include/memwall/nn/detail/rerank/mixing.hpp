@@ -6,6 +6,7 @@
 #include <cmath>
 #include <memwall/nn/detail/rerank/newton.hpp>
 #include <memwall/nn/detail/rerank/reranker.hpp>
+#include <memwall/nn/losses.hpp>
 #include <numeric>
 #include <span>
 
@@ -16,8 +17,6 @@ inline constexpr std::size_t signal_count = signals{}.size();
 inline float score_of(const signals& weights, const float* values) {
   return std::inner_product(weights.begin(), weights.end(), values, 0.0F);
 }
-
-inline double sigmoid(double x) { return 1 / (1 + std::exp(std::clamp(-x, -80.0, 80.0))); }
 
 /// Calls `visit(place, terms)` for each of a shortlist's scores, with what `link` multiplies.
 void for_each_link_terms(std::span<const float> scores, double sharpness, const auto& visit) {
@@ -136,32 +135,37 @@ signals fit_weights(std::span<const judged_list> lists, bool uses_scorers) {
                                          {bound::positive, positive, any, positive, any}, add_all));
 }
 
-/// Logistic regression, after Platt (1999). The candidate that comes first counts as much as a
-/// whole list, since its probability is the one that is read most.
+/// Logistic regression. The candidate that comes first counts as much as the rest of its list,
+/// since its probability is the one that is read most. Its target is drawn in from 0 and 1 by the
+/// rule of succession, so that a few samples never give certainty.
 template <class...>
 void fit_link(std::span<const judged_list> lists, score_mix& mix) {
   struct outcome {
     point<3> terms;
-    double is_label;
+    double target;
     double weight;
   };
   std::vector<outcome> outcomes;
+  const double doubt = 1 / static_cast<double>(lists.size() + 2);
   for (const judged_list& list : lists) {
     const auto scores = list.scores(mix.weights);
     const auto best = static_cast<std::size_t>(std::ranges::max_element(scores) - scores.begin());
-    for_each_link_terms(
-        scores, static_cast<double>(mix.sharpness), [&](std::size_t at, const point<3>& terms) {
-          outcomes.push_back({terms, list.is_label[at] != 0 ? 1.0 : 0.0,
-                              list.weight / static_cast<double>(at == best ? 1 : list.size())});
-          return true;
-        });
+    const auto add = [&](std::size_t at, const point<3>& terms) {
+      const double target = list.is_label[at] != 0 ? 1 : 0;
+      outcomes.push_back(
+          at == best ? outcome{terms, std::clamp(target, doubt, 1 - doubt), list.weight}
+                     : outcome{terms, target, list.weight / static_cast<double>(list.size() - 1)});
+      return true;
+    };
+    for_each_link_terms(scores, static_cast<double>(mix.sharpness), add);
   }
   const auto add_all = [&](const point<3>& link, expansion<3>& sum) {
     for (const outcome& each : outcomes) {
-      const double chance = sigmoid(dot(link, each.terms));
-      sum.value -= each.weight * std::log(1e-30 + (each.is_label > 0 ? chance : 1 - chance));
-      sum.add(each.terms, each.weight * (chance - each.is_label),
-              each.weight * chance * (1 - chance));
+      const double odds = dot(link, each.terms);
+      const softplus own{odds};
+      sum.value += each.weight * (own.value - (each.target * odds));
+      sum.add(each.terms, each.weight * (own.slope - each.target),
+              each.weight * own.slope * (1 - own.slope));
     }
   };
   mix.link = narrowed(minimise<3>({1, 0, 0}, {3, 30, 0.3},

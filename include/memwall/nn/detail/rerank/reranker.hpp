@@ -65,6 +65,12 @@ struct reranker {
   std::uint64_t awaited = 0;     ///< The digest of a set that they have yet to take, or 0.
   /// No sample whose key is below this has been trained on.
   std::uint64_t unseen_below = 0;
+
+  void drop_scorers() {
+    if (!scorers.empty()) {
+      *this = {.unseen_below = unseen_below};
+    }
+  }
 };
 
 }  // namespace memwall::nn::detail

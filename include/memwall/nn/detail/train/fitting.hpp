@@ -57,6 +57,12 @@ class fitting {
   static constexpr std::uint64_t most_bytes_to_rehearse = 256'000'000;
   static constexpr std::size_t folds = 5;
 
+  /// Whether the set has every sample that the network has seen.
+  [[nodiscard]] bool is_all() const { return set_.frequencies.samples >= set_.so_far.samples; }
+  [[nodiscard]] bool wants_scorers() const {
+    return settings_->rerank.is_on && settings_->held_out > 0;
+  }
+
   /// Of all ranks, and as floats.
   [[nodiscard]] std::uint64_t parameter_bytes() const {
     std::uint64_t size = 0;
@@ -100,7 +106,13 @@ class fitting {
     reranker& state = net_->rerank;
     state.unseen_below =
         net_->record.is_empty() ? unseen_below : std::min(state.unseen_below, unseen_below);
-    if (set_.is_known_to(net_->record)) {
+    const bool is_new = !set_.is_known_to(net_->record);
+    // Scorers that had missed a set would count against its labels.
+    const bool misses_a_set = is_new && !is_all() && (state.awaited != 0 || state.scorers.empty());
+    if (misses_a_set || !wants_scorers()) {
+      state.drop_scorers();
+    }
+    if (!is_new) {
       return;
     }
     state.awaited = set_.digest;
@@ -126,16 +138,13 @@ class fitting {
   /// Returns false if the observer cancels.
   bool finish(bool rehearses) {
     reranker& state = net_->rerank;
-    if (!settings_->rerank.is_on && !state.scorers.empty()) {
-      state = {.unseen_below = state.unseen_below};
-    }
     // Many short calls on one set would otherwise each cost several epochs.
-    const bool is_all = set_.frequencies.samples >= set_.so_far.samples;
-    const bool is_due =
-        state.awaited == set_.digest ||
-        (is_all && 4 * net_->at.steps >= 5 * state.fitted_at && net_->at.steps > state.fitted_at);
-    if (is_due && settings_->held_out > 0) {
-      if ((rehearses && !rehearse()) || !fit_scorers(*net_, source_, set_, is_all, run_)) {
+    const std::uint64_t steps = net_->at.steps;
+    const bool has_grown = steps > state.fitted_at && 4 * steps >= 5 * state.fitted_at;
+    if (state.awaited == set_.digest || (is_all() && has_grown)) {
+      const bool has_scorers = wants_scorers() && (is_all() || !state.scorers.empty());
+      if ((rehearses && !rehearse(has_scorers)) ||
+          (has_scorers && !fit_scorers(*net_, source_, set_, is_all(), run_))) {
         return false;
       }
       state.fitted_at = net_->at.steps;
@@ -152,9 +161,6 @@ class fitting {
 
   bool fit_scorers(model& net, const sample_source& source, const set_statistics<>& set,
                    bool afresh, counted_context& run) const {
-    if (!settings_->rerank.is_on || (afresh && set.labelled.size() < least_evidence / 2)) {
-      return true;
-    }
     scorer_training<> training{net, source, set.labelled,
                                set.mean_entries() + net.scaling.centred.size(), run};
     if (!training.mine(settings_->rerank, merge_)) {
@@ -167,13 +173,15 @@ class fitting {
   }
 
   /// Leaves out one fold after another, until enough samples have been judged.
-  bool rehearse() {
+  bool rehearse(bool has_scorers) {
     const std::size_t size = set_.labelled.size();
     const std::vector<keyed_sample> order = set_.first_by_key(size < least_evidence ? 0 : size);
     const std::size_t fold = std::min(divide_up(size, folds), 2 * settings_->held_out);
     const std::size_t wanted = std::min(order.size(), settings_->held_out * 3 / 2);
     train_options settings = *settings_;
     settings.epochs = std::max<std::uint64_t>(set_.epochs, 1);
+    settings.rerank.is_on = has_scorers;
+    settings.on_epoch = nullptr;
     const std::uint64_t each = settings.epochs * size;
     for (std::size_t first = 0; first < wanted; first += fold) {
       std::vector<float> weights(source_.weights.begin(), source_.weights.end());
@@ -205,7 +213,7 @@ class fitting {
     counted_context counted{run};
     if (run_epochs_(understudy, rest, set, settings, run, [] {}).stopped ==
             stop_reason::cancelled ||
-        !fit_scorers(understudy, rest, set, true, counted)) {
+        (settings.rerank.is_on && !fit_scorers(understudy, rest, set, true, counted))) {
       return false;
     }
     checked_.add(understudy, source_, samples, counted, merge_);

@@ -75,6 +75,7 @@ class trainer {
       group_size_ = chosen_by(choose);
     }
     result_.group_size = group_size_;
+    result_.epoch_samples = set.labelled.size();
     plan_.finish(settings, net, set, group_size_);
     set_->count_making(run_.workers[0]);
     plan_.count_making(run_.workers[0]);
@@ -106,10 +107,14 @@ class trainer {
     std::vector<group> groups;  ///< Those of the batch that this worker leads.
   };
 
+  /// A table needs more steps than bags do. With under 16 in an epoch, rare labels go unlearned.
   [[nodiscard]] std::size_t usual_batch() const noexcept {
     const std::size_t size = set_->labelled.size();
-    return set_->inputs.is_table ? std::clamp<std::size_t>(std::bit_floor(size / 192), 1, 256)
-                                 : std::clamp<std::size_t>(std::bit_floor(size / 32), 16, 256);
+    const bool is_table = set_->inputs.is_table;
+    const std::size_t least =
+        std::clamp<std::uint64_t>(set_->so_far.samples / (is_table ? 192 : 16), 1, 16);
+    return std::clamp<std::size_t>(std::bit_floor(size / (is_table ? 192 : 32)),
+                                   std::bit_floor(least), 256);
   }
 
   [[nodiscard]] std::size_t chosen_by(group_chooser choose) const {
@@ -178,6 +183,9 @@ class trainer {
         ++at.epochs;
         set_->finish_epoch(net_->record);
         result_.losses.push_back(loss / samples);
+        if (settings_->on_epoch) {
+          settings_->on_epoch(at.epochs, result_.losses.back());
+        }
       }
       const bool goes_on = run_.notify({"samples", result_.samples, total_});
       result_.stopped = goes_on ? stop_reason::epochs : stop_reason::cancelled;

@@ -1,9 +1,10 @@
 #pragma once
 
-// More text for a network that was trained on text, which grows by the words that it lacks.
+// More samples for a trained network, which grows by the features and labels that it lacks.
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memwall/core/process.hpp>
@@ -39,7 +40,33 @@ struct renumbering {
   }
 };
 
-/// The samples have the network's ids, and it has their words.
+/// While a layer grows, there are two of it. One stray id can ask for terabytes.
+inline void require_room(const sample_file& set, const memwall::nn::network& net,
+                         std::size_t added) {
+  const memwall::nn::memory_use used = net.memory();
+  const double size =
+      static_cast<double>((used.parameters + used.optimiser).count()) *
+      (2 + (static_cast<double>(added) / static_cast<double>(net.features() + net.labels())));
+  if (added > 0 && size > static_cast<double>(memwall::memory_limit())) {
+    set.refuse(fmt::format(
+        "with its {} new features and labels the network needs about {:.1f} GB, "
+        "which is more than the memory here; number the ids from 0, or leave out rare words",
+        added, size / 1e9));
+  }
+}
+
+/// For numbered features, which were read with the network's names.
+inline void grow_to_fit(const sample_file& set, memwall::nn::network& net) {
+  const std::size_t features = std::max(set.features, net.features());
+  const std::size_t labels = std::max(set.labels, net.labels());
+  require_room(set, net, features + labels - net.features() - net.labels());
+  if (const std::vector<std::string>& named = set.names.labels; named.size() > net.labels()) {
+    net.add_labels({named.begin() + static_cast<std::ptrdiff_t>(net.labels()), named.end()});
+  }
+  net.grow(features, labels);
+}
+
+/// The samples have the network's ids, and it has their words and labels.
 inline sample_file read_with_new_words(const std::string& path, memwall::nn::network& net) {
   sample_file set = read_labelled(path, {});
   if (!set.names.is_text()) {
@@ -47,26 +74,9 @@ inline sample_file read_with_new_words(const std::string& path, memwall::nn::net
   }
   const renumbering words{set.names.words, net.names().words};
   const renumbering labels{set.names.labels, net.names().labels};
-  if (!labels.added.empty()) {
-    set.refuse(fmt::format(
-        "the network lacks {} of its labels, such as __label__{:.60}, and cannot gain any; "
-        "train without --resume, on one file that has all the samples",
-        labels.added.size(), labels.added.front()));
-  }
-  // While the first layer grows, there are two of it.
-  const memwall::nn::memory_use used = net.memory();
-  const double size = static_cast<double>((used.parameters + used.optimiser).count()) *
-                      (2 + (static_cast<double>(words.added.size()) /
-                            static_cast<double>(net.features() + net.labels())));
-  if (!words.added.empty()) {
-    if (size > static_cast<double>(memwall::memory_limit())) {
-      set.refuse(
-          fmt::format("with its {} new words the network needs about {:.1f} GB, which is more "
-                      "than the memory here; leave out rare words",
-                      words.added.size(), size / 1e9));
-    }
-    net.add_words(words.added);
-  }
+  require_room(set, net, words.added.size() + labels.added.size());
+  net.add_words(words.added);
+  net.add_labels(labels.added);
   for (auto& feature : set.feature_values) {
     feature.first = words.ids[feature.first];
   }
