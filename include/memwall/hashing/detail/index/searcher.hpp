@@ -20,6 +20,7 @@ struct search_request {
   const char* unit = nullptr;  ///< What the observer is told that it counts, if it is told.
   std::uint32_t* first_codes = nullptr;  ///< May get each query's best bucket in the first table.
   selection among{vectors->rows()};      ///< The vectors of an exact scan.
+  float least = best_lists<>::no_floor;  ///< Lower scores are left out.
 };
 
 /// Finds the greatest inner products. It is one worker's scratch.
@@ -34,7 +35,7 @@ class searcher {
   best_lists<>& find(const search_request& asked, matrix_view<const float> queries) {
     asked_ = &asked;
     all_queries_ = queries;
-    best_.reset(queries.rows(), asked.top);
+    best_.reset(queries.rows(), asked.top, asked.least);
     const row_index<>* const index = asked.index;
     if (index != nullptr && asked.how.by == strategy::all && index->held().options().tables == 1 &&
         !index->is_folded()) {
