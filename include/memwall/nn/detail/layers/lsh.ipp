@@ -7,33 +7,37 @@
 
 namespace memwall::nn::detail {
 
+/// Sets `next.sparse_inputs` to the active neurons, less those that ReLU turns off.
 template <class...>
-void forward_lsh(const layer_state& layer, layer_signals& own, padded_matrix<float>& outputs,
+void forward_lsh(const layer_state& layer, layer_signals& own, layer_signals& next,
                  passes<>& room) {
   const layer_shape& shape = layer.shape;
   const auto* const index = layer.index && shape.active < shape.width ? &*layer.index : nullptr;
   if (!room.search) {
     room.search = std::make_shared<searcher<>>(*room.done);
   }
-  auto& best =
-      room.search->find({&layer.weights, index, shape.active, shape.how}, own.inputs.view());
-  set_zeros(outputs, outputs.rows(), outputs.cols(), *room.done);
-  own.active.clear();
-  for (std::uint32_t row = 0; row < outputs.rows(); ++row) {
-    for (const auto [score, neuron] : best[row]) {
-      outputs[row][neuron] = score;
-      own.active.push_back({neuron, row, 0});
-    }
+  search_request asked{&layer.weights, index, shape.active, shape.how};
+  asked.least = shape.has_relu ? std::numeric_limits<float>::min() : asked.least;
+  auto& best = room.search->find(asked, own.inputs.view());
+  ragged_rows<feature>& outputs = next.sparse_inputs;
+  outputs.clear();
+  for (std::size_t row = 0; row < own.inputs.rows(); outputs.end_row(), ++row) {
+    const std::span<const scored> found = best[row];
+    outputs.values.resize(outputs.values.size() + found.size());
+    std::ranges::transform(found, outputs.values.data() + outputs.starts.back(),
+                           [](scored each) { return feature{each.id, each.score}; });
   }
+  room.done->touch_all(outputs.values, use::write);
+  room.done->count_instructions(10 * outputs.values.size());
 }
 
 template <class...>
-void backward_lsh(const layer_state& layer, layer_signals& own,
-                  const padded_matrix<float>& gradients, passes<>& room) {
-  for (active_neuron& each : own.active) {
-    each.gradient = gradients[each.sample][each.neuron];
-  }
-  room.done->reread(gradients.size_in_bytes(), 64 * own.active.size(), own.active.size());
+void backward_lsh(const layer_state& layer, layer_signals& own, const layer_signals& next,
+                  passes<>& room) {
+  list_active(own, next, room, [&](std::size_t row, std::size_t at, feature each) {
+    return next.input_gradients[row][next.gradient_col(at, each.id)];
+  });
+  room.done->touch_rows(next.input_gradients);
   room.backward_active(layer, own);
 }
 

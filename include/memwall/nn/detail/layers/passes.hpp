@@ -4,6 +4,7 @@
 // ranks of MPI add up their parts.
 
 #include <memwall/nn/detail/input/read_samples.hpp>
+#include <memwall/nn/detail/layers/active_neurons.hpp>
 #include <memwall/nn/detail/layers/sparse_input.hpp>
 
 namespace memwall::nn::detail {
@@ -24,16 +25,18 @@ class passes {
   const model* net;
   worker* done;
   std::vector<std::uint32_t> ids;
+  id_slots<> distinct;
   gathered_rows rows;
   std::vector<term> terms;
   simd::packed_factor packed;
   std::shared_ptr<searcher<>> search;  ///< Made by the first LSH layer that runs.
+  bool first_sends_back = false;       ///< For a layer that stands alone.
 
   passes(const model& given, worker& own) : net{&given}, done{&own} {}
 
   /// Whether a layer before it needs the gradients of its inputs.
   [[nodiscard]] bool sends_back(const layer_state& layer) const {
-    return &layer != net->layers.data();
+    return first_sends_back || &layer != net->layers.data();
   }
 
   /// From the features to the sums of a sparse first layer, or else to dense inputs. Of the
@@ -41,7 +44,7 @@ class passes {
   void start_forward(const sample_source& source, row_numbers numbers, shard part, group& samples) {
     samples.layers.resize(net->layers.size());
     for (layer_signals& each : samples.layers) {
-      std::for_each(each.terms.begin(), each.terms.end(), [](auto& some) { some.clear(); });
+      each.clear_terms();
     }
     layer_signals& first = samples.layers.front();
     read_features(*net, source, numbers, first.sparse_inputs);
@@ -55,36 +58,32 @@ class passes {
       }
       forward_sparse(layer, first, part.rank == 0, samples.layers[1].inputs, *this);
     } else {
-      spread(first.sparse_inputs, net->features(), 1, first.inputs, *done);
+      spread_inputs(first, net->features(), *done);
     }
   }
 
-  /// Returns the inputs of the last layer.
-  padded_matrix<float>& finish_forward(group& samples) {
-    const std::size_t count = samples.layers.front().sparse_inputs.rows();
+  /// Returns the inputs of the last layer. After an LSH layer they may have only their shape,
+  /// unless the caller `reads_inputs` itself.
+  padded_matrix<float>& finish_forward(group& samples, bool reads_inputs = true) {
     for (std::size_t number = 0; number + 1 < net->layers.size(); ++number) {
       const layer_state& layer = net->layers[number];
       layer_signals& own = samples.layers[number];
-      padded_matrix<float>& outputs = samples.layers[number + 1].inputs;
-      outputs.reshape(count, layer.shape.width + 1);
-      if (layer.shape.kind != layer_kind::sparse_input) {
-        layer.shape.calls->forward(layer, own, outputs, *this);
-      } else if (number > 0) {
-        own.sparse_inputs.clear();
-        for (std::size_t row = 0; row < count; own.sparse_inputs.end_row(), ++row) {
-          for (std::uint32_t col = 0; col < layer.shape.inputs; ++col) {
-            if (own.inputs[row][col] != 0) {
-              own.sparse_inputs.values.push_back({col, own.inputs[row][col]});
-            }
-          }
-        }
-        done->touch_rows(own.inputs);
-        done->count_instructions(6 * count * layer.shape.inputs);
-        forward_sparse(layer, own, true, outputs, *this);
+      layer_signals& next = samples.layers[number + 1];
+      if (layer.shape.kind == layer_kind::lsh) {
+        forward_active(number, own, next, reads_inputs);
+        continue;
       }
-      activate(layer, outputs, outputs);
-      for (std::size_t row = 0; row < count; ++row) {
-        outputs[row][layer.shape.width] = 1;
+      if (layer.shape.kind == layer_kind::dense) {
+        layer.shape.calls->forward(layer, own, next, *this);
+      } else if (number > 0) {
+        if (net->layers[number - 1].shape.kind != layer_kind::lsh) {
+          list_inputs(own, *done);
+        }
+        forward_sparse(layer, own, true, next.inputs, *this);
+      }
+      activate(layer, next.inputs, next.inputs);
+      for (std::size_t row = 0; row < next.inputs.rows(); ++row) {
+        next.inputs[row][layer.shape.width] = 1;
       }
     }
     return samples.layers.back().inputs;
@@ -94,50 +93,31 @@ class passes {
   void finish_backward(group& samples) {
     for (std::size_t number = net->layers.size() - 1; number-- > 0;) {
       const layer_state& layer = net->layers[number];
-      padded_matrix<float>& gradients = samples.layers[number + 1].input_gradients;
-      activate(layer, samples.layers[number + 1].inputs, gradients);
-      if (layer.shape.kind == layer_kind::sparse_input) {
-        backward_sparse(layer, samples.layers[number], gradients, *this);
-      } else {
-        layer.shape.calls->backward(layer, samples.layers[number], gradients, *this);
+      layer_signals& own = samples.layers[number];
+      layer_signals& next = samples.layers[number + 1];
+      if (layer.shape.kind != layer_kind::lsh) {
+        activate(layer, next.inputs, next.input_gradients);
       }
-      samples.layers[number].count_terms(*done);
+      if (layer.shape.kind == layer_kind::sparse_input) {
+        backward_sparse(layer, own, next.input_gradients, *this);
+      } else {
+        layer.shape.calls->backward(layer, own, next, *this);
+      }
+      own.count_terms(*done);
     }
   }
 
   /// From the gradients of a layer's active neurons to its terms, and the gradients of its inputs.
   void backward_active(const layer_state& layer, layer_signals& own) {
-    if (sends_back(layer)) {
-      set_zeros(own.input_gradients, own.inputs.rows(), own.inputs.cols(), *done);
-      done->count_sums((layer.weights.is_bfloat16 ? 7 : 4) * own.active.size() *
-                       layer.shape.inputs);
-      done->count_instructions(30 * own.active.size());
-    }
-    const std::size_t size = memwall::detail::round_up(layer.shape.inputs, simd::most_float_lanes);
-    rows.widened.reshape(1, layer.weights.cols());
-    for (const active_neuron& each : own.active) {
-      if (each.gradient == 0) {
-        continue;
-      }
-      own.add_term(each.neuron, each.gradient, own.inputs[each.sample]);
-      if (sends_back(layer)) {
-        const float* const weights = layer.weights.read(each.neuron, rows.widened[0]);
-        dispatch(done->set, [&](auto target) {
-          add_scaled(target, weights, each.gradient, own.input_gradients[each.sample], size);
-        });
-      }
-    }
     done->touch_all(own.active);
-    for (std::size_t at = 0; done->is_tracing && sends_back(layer) && at < own.active.size();
-         ++at) {
-      if (const active_neuron& each = own.active[at]; each.gradient != 0) {
-        layer.weights.touch(each.neuron, *done);
-        done->touch(own.input_gradients[each.sample], size * sizeof(float), use::write);
-      }
+    std::erase_if(own.active, [](const active_neuron& each) { return each.gradient == 0; });
+    if (own.most_inputs > 0) {
+      backward_to_sparse_inputs(layer, own, *this);
+    } else {
+      backward_to_dense_inputs(layer, own, *this);
     }
   }
 
- private:
   /// ReLU and its derivative both keep `values` only where the `outputs` are positive.
   void activate(const layer_state& layer, const padded_matrix<float>& outputs,
                 padded_matrix<float>& values) const {
@@ -149,6 +129,31 @@ class passes {
         done->touch_rows(values, use::write);
       }
       done->count_sums(3 * values.elements().size());
+    }
+  }
+
+ private:
+  /// Runs LSH layer `number`. The next layer reads only the active neurons, unless they are so many
+  /// that whole vectors are faster, or it must hash its inputs.
+  void forward_active(std::size_t number, layer_signals& own, layer_signals& next,
+                      bool last_is_read) {
+    const layer_state& layer = net->layers[number];
+    const layer_kind next_kind = net->layers[number + 1].shape.kind;
+    const bool is_last = number + 2 == net->layers.size();
+    const bool is_sparse = layer.shape.active <= divide_up(layer.shape.width, 16) &&
+                           (is_last || next_kind != layer_kind::lsh);
+    next.most_inputs = is_sparse ? layer.shape.active : 0;
+    if (std::exchange(next.is_scattered, false)) {
+      scatter(next.sparse_inputs, 0, next.inputs, *done);
+    }
+    layer.shape.calls->forward(layer, own, next, *this);
+    if (next_kind == layer_kind::sparse_input) {
+      return;
+    }
+    next.inputs.reshape(own.inputs.rows(), layer.shape.width + 1);
+    if (!is_sparse || (is_last && last_is_read)) {
+      scatter(next.sparse_inputs, 1, next.inputs, *done);
+      next.is_scattered = true;
     }
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-// The matrix products of layers. `room` is a `passes`.
+// The matrix products of layers, and the whole rows of inputs that they need.
+// `room` is a `passes`.
 
 #include <memwall/nn/detail/layers/signals.hpp>
 
@@ -33,19 +34,40 @@ void multiply(matrix_view<const float> left, matrix_view<const float> right,
                            });
 }
 
-/// Sets `inputs` to the rows of `sparse`, whose ids are below `width`, each followed by `last`.
-void spread(const ragged_rows<feature>& sparse, std::size_t width, float last,
-            padded_matrix<float>& inputs, auto& done) {
-  set_zeros(inputs, sparse.rows(), width + 1, done);
+/// Writes `factor` times each value of `sparse` to its place in `whole`, and ends each row with 1.
+void scatter(const ragged_rows<feature>& sparse, float factor, padded_matrix<float>& whole,
+             auto& done) {
   for (std::size_t row = 0; row < sparse.rows(); ++row) {
-    float* const values = inputs[row];
+    float* const values = whole[row];
     for (const feature each : sparse[row]) {
-      values[each.id] = each.value;
+      values[each.id] = factor * each.value;
     }
-    values[width] = last;
+    values[whole.cols() - 1] = 1;
+    done.touch(values, std::min(whole.stride() * sizeof(float), 64 * (sparse[row].size() + 1)),
+               use::write);
   }
   done.touch_all(sparse.values);
   done.count_instructions(5 * sparse.values.size());
+}
+
+/// From `own.sparse_inputs`, whose ids are below `width`, to `own.inputs`.
+void spread_inputs(layer_signals& own, std::size_t width, auto& done) {
+  set_zeros(own.inputs, own.sparse_inputs.rows(), width + 1, done);
+  scatter(own.sparse_inputs, 1, own.inputs, done);
+}
+
+/// The other way, without the zeros.
+void list_inputs(layer_signals& own, auto& done) {
+  own.sparse_inputs.clear();
+  for (std::size_t row = 0; row < own.inputs.rows(); own.sparse_inputs.end_row(), ++row) {
+    for (std::uint32_t col = 0; col + 1 < own.inputs.cols(); ++col) {
+      if (own.inputs[row][col] != 0) {
+        own.sparse_inputs.values.push_back({col, own.inputs[row][col]});
+      }
+    }
+  }
+  done.touch_rows(own.inputs);
+  done.count_instructions(6 * own.inputs.rows() * own.inputs.cols());
 }
 
 }  // namespace memwall::nn::detail

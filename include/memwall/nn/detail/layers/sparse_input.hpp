@@ -11,7 +11,8 @@ namespace memwall::nn::detail {
 /// as to multiply eight samples.
 inline bool runs_as_products(const layer_state& layer, const layer_signals& own) noexcept {
   const ragged_rows<feature>& inputs = own.sparse_inputs;
-  return 3 * inputs.values.size() >= (inputs.rows() + 8) * layer.shape.inputs;
+  return own.most_inputs == 0 &&
+         3 * inputs.values.size() >= (inputs.rows() + 8) * layer.shape.inputs;
 }
 
 void sum_input_rows(const layer_state& layer, const ragged_rows<feature>& inputs, float bias_input,
@@ -54,12 +55,16 @@ void forward_sparse(const layer_state& layer, layer_signals& own, bool adds_bias
     sum_input_rows(layer, own.sparse_inputs, bias_input, outputs, room);
     return;
   }
-  spread(own.sparse_inputs, layer.shape.inputs, bias_input, own.inputs, *room.done);
+  const auto set_bias_inputs = [&](float value) {
+    for (std::size_t row = 0; row < outputs.rows(); ++row) {
+      own.inputs[row][layer.shape.inputs] = value;
+    }
+  };
+  spread_inputs(own, layer.shape.inputs, *room.done);
+  set_bias_inputs(bias_input);
   multiply(own.inputs.view(), all_weights(layer.weights, room),
            outputs.view().col_range(0, layer.shape.width), room);
-  for (std::size_t row = 0; row < outputs.rows(); ++row) {
-    own.inputs[row][layer.shape.inputs] = 1;  // Every rank trains the biases.
-  }
+  set_bias_inputs(1);  // Every rank trains the biases.
 }
 
 /// Only the inputs that some sample has get a term, so an optimiser sees the same rows either way.
@@ -85,15 +90,15 @@ void add_product_terms(const layer_state& layer, layer_signals& own,
 void send_back_by_rows(const layer_state& layer, layer_signals& own,
                        const padded_matrix<float>& gradients, auto& room) {
   worker& done = *room.done;
-  set_zeros(own.input_gradients, gradients.rows(), layer.shape.inputs + 1, done);
+  own.clear_input_gradients(gradients.rows(), layer.shape.inputs, done);
   done.count_sums(own.sparse_inputs.values.size() * layer.shape.width);
   room.rows.widened.reshape(1, layer.weights.cols());
   dispatch(done.set, [&](auto target) {
     for (std::size_t row = 0; row < gradients.rows(); ++row) {
-      for (const feature each : own.sparse_inputs[row]) {
+      for (std::size_t at = 0; const feature each : own.sparse_inputs[row]) {
         const float* const weights = layer.weights.read(each.id, room.rows.widened[0]);
         layer.weights.touch(each.id, done);
-        own.input_gradients[row][each.id] =
+        own.input_gradients[row][own.gradient_col(at++, each.id)] =
             dot_product(target, weights, gradients[row], layer.weights.stride());
       }
     }

@@ -59,16 +59,15 @@ class sampled_softmax : public passes<> {
     engine_ = random_engine{task.seed, (number * net->part.ranks) + net->part.rank};
     plan_ = task.plan;
     read_own_labels(source, task.rows_of(number), samples);
-    const padded_matrix<float>& inputs = finish_forward(samples);
+    const padded_matrix<float>& inputs = finish_forward(samples, !plan_->takes_all);
     const std::size_t each = plan_->retrieved_count;
     const row_numbers found{task.found + (number * task.group_size * each), inputs.rows() * each};
     const bool is_pooled = each > 0 && plan_->retrieved->shared_by != sharing::sample;
     choose_shared(samples.labels.values, is_pooled ? found : row_numbers{});
     net->layers.back().weights.gather(shared_.ids(), rows, *done);
     logits_.reshape(shared_.size(), inputs.rows());
-    packed.pack(done->set, inputs.view().transposed());
-    packed.multiply(rows.starts, logits_.view());
-    count_logits(inputs);
+    count_choice();
+    score_gathered(net->layers.back(), samples.layers.back(), logits_, *this);
 
     own_.clear();
     label_logits_.clear();
@@ -243,8 +242,8 @@ class sampled_softmax : public passes<> {
     }
   }
 
-  /// The choice of the shared neurons, and their product with `inputs`.
-  void count_logits(const padded_matrix<float>& inputs) {
+  /// The choice of the shared neurons, and the room for their logits.
+  void count_choice() {
     if (const std::size_t size = logits_.size_in_bytes(); size > logits_room_) {
       done->reread(size + logits_room_, size + logits_room_);  // They are moved, and zeroed.
       logits_room_ = std::max(size, 2 * logits_room_);
@@ -254,15 +253,6 @@ class sampled_softmax : public passes<> {
     done->reread(shared_.size_in_bytes(), std::min(shared_.size_in_bytes(), 64 * shared_.size()));
     done->count_instructions(shared_.size() * instructions_for::shared_neuron);
     done->touch_all(offsets_, use::write);
-    done->touch_rows(inputs);
-    done->count_packing(&packed, inputs.cols(), inputs.rows());
-    done->count_product(&packed, shared_.size(), inputs.cols(), inputs.rows(),
-                        [&](std::size_t first, std::size_t count) {
-                          net->layers.back().weights.touch(rows, first, count, *done);
-                          for (std::size_t row = first; row < first + count; ++row) {
-                            done->touch(logits_[row], logits_.stride() * sizeof(float), use::write);
-                          }
-                        });
   }
 
   /// Scores the sample's neurons that the group does not share, and takes its labels out.
