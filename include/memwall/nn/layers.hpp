@@ -32,7 +32,9 @@ struct lsh {
   std::size_t width = 0;
   activation then = activation::relu;
   hashing::any_hasher hasher{};  ///< `hashing::learned_buckets{}` unless you give one.
-  std::size_t active = 0;        ///< 0 takes a sixteenth. The whole width bypasses the tables.
+  /// 0 takes 128, or a quarter of the width if that is less. The whole width bypasses the tables.
+  std::size_t active = 0;
+  /// With ReLU and no `hasher` given, 0 `probes` takes a few more buckets than `active` would fill.
   hashing::retrieval retrieval{};
   std::size_t capacity = 0;  ///< Neurons in a bucket. 0 sets no limit.
   hashing::overflow when_full = hashing::overflow::reservoir;

@@ -46,15 +46,24 @@ struct growing_period {
 /// A copy of any schedule, which converts to it.
 class any_rebuild_schedule {
  public:
+  /// `growing_period{}`, of which a hidden layer takes only the first rebuild. A neuron that moves
+  /// to another bucket meets samples that it has not learned from, which costs accuracy.
+  any_rebuild_schedule() : any_rebuild_schedule{growing_period{}} { is_given_ = false; }
+
   template <rebuild_schedule Schedule>
     requires(!std::same_as<Schedule, any_rebuild_schedule>)
   any_rebuild_schedule(const Schedule& schedule)
       : period_{[schedule](std::uint64_t rebuilds) { return schedule.period(rebuilds); }} {}
 
   [[nodiscard]] std::uint64_t period(std::uint64_t rebuilds) const { return period_(rebuilds); }
+  /// Whether hidden layers take part in the next rebuild, after so many.
+  [[nodiscard]] bool covers_hidden(std::uint64_t rebuilds) const noexcept {
+    return is_given_ || rebuilds == 0;
+  }
 
  private:
   std::function<std::uint64_t(std::uint64_t)> period_;
+  bool is_given_ = true;
 };
 
 /// How the negatives of the scorers are found.
@@ -90,7 +99,7 @@ struct train_options {
   /// A probability below this is sent back as this or as nothing, at random and without bias, so
   /// that a sample updates few neurons. 0 gives the exact gradient.
   double gradient_floor = 0.04;
-  any_rebuild_schedule rebuilds = growing_period{};
+  any_rebuild_schedule rebuilds{};
   /// Threads take whole batches and update without waiting (Niu et al. 2011). They race, by
   /// design: the result differs from run to run, and ThreadSanitizer reports it.
   bool hogwild = false;

@@ -168,6 +168,9 @@ model build(const network_options& settings, shard part) {
   std::vector<layer_shape> shapes(settings.layers.size());
   for (std::size_t number = 0; number < shapes.size(); ++number) {
     shapes[number] = settings.layers[number].detail_shape;
+    if (shapes[number].kind == layer_kind::lsh && number + 1 < shapes.size()) {
+      choose_activity(shapes[number]);
+    }
   }
   if (!shapes.empty() && (shapes.back().active != 0 || shapes.back().how != hashing::retrieval{})) {
     fail("nn::network: the last layer takes no active or retrieval; give those to lsh_negatives ",

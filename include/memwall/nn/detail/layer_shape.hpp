@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memwall/core/detail/config.hpp>
 #include <memwall/hashing/retrieval.hpp>
 
@@ -36,5 +37,20 @@ struct layer_shape {
     return kind == layer_kind::sparse_input ? width : inputs + 1;
   }
 };
+
+/// The share of its neurons that must have changed for a learned hasher to learn again.
+inline constexpr double drift_before_learning = 0.25;
+
+/// Fills in what a new LSH layer leaves open, unless it is a network's last. Learned buckets hold
+/// half the root of the width each, and ReLU needs only so many that it can fill its list.
+inline void choose_activity(layer_shape& shape) {
+  const std::size_t usual = std::min<std::size_t>(memwall::detail::divide_up(shape.width, 4), 128);
+  shape.active = shape.active == 0 ? usual : shape.active;
+  if (shape.has_relu && !shape.tables.hasher.has_value() && shape.how.probes == 0) {
+    const double probes = 3 * static_cast<double>(std::max(shape.active, usual)) /
+                          std::sqrt(static_cast<double>(shape.width) + 1);
+    shape.how.probes = static_cast<std::size_t>(std::clamp(probes, 4.0, 4096.0));
+  }
+}
 
 }  // namespace memwall::nn::detail

@@ -98,9 +98,6 @@ class trainer {
   }
 
  private:
-  /// The share of its neurons that must have changed for a learned hasher to learn again.
-  static constexpr double drift_before_learning = 0.25;
-
   struct alignas(64) worker_state : sampled_softmax<> {
     using sampled_softmax::sampled_softmax;
     updater<> updates;
@@ -196,11 +193,12 @@ class trainer {
   std::uint64_t start_round() {
     position& at = net_->at;
     const bool is_due = at.steps - at.rebuilt_at >= period();
+    const bool covers_hidden = settings_->rebuilds.covers_hidden(at.rebuilds);
     bool uses_tables = false;
     for (layer_state& layer : net_->layers) {
       const bool is_last = &layer == &net_->layers.back();
-      if (layer.index &&
-          (is_last ? plan_.retrieved != nullptr : layer.shape.active < layer.shape.width)) {
+      if (layer.index && (is_last ? plan_.retrieved != nullptr
+                                  : covers_hidden && layer.shape.active < layer.shape.width)) {
         uses_tables = true;
         if (is_due || !layer.index->is_built()) {
           const layer_calls* const lsh = is_last ? plan_.retrieved->lsh : layer.shape.calls;
