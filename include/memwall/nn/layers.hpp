@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memwall/io/vocabulary.hpp>
 #include <memwall/nn/detail/layer_shape.hpp>
+#include <memwall/nn/scaling.hpp>
 #include <vector>
 
 namespace memwall::nn {
@@ -60,6 +61,17 @@ struct any_layer {
     detail_shape.has_relu_if_table = given.then == activation::automatic;
   }
   detail::layer_shape detail_shape;
+};
+
+/// A copy of a layer's weights. A sparse-input layer has a row for each input, and then one of
+/// biases. The others have a row for each neuron, which ends in its bias.
+struct layer_weights {
+  std::size_t cols = 0;
+  std::vector<float> values{};
+  feature_scaling scaling{};  ///< For the first layer: that of the features which it takes.
+
+  [[nodiscard]] matrix_view<const float> matrix() const& { return {values, cols}; }
+  void matrix() const&& = delete;  // The view would outlive them.
 };
 
 struct network_options {

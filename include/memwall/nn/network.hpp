@@ -16,17 +16,6 @@
 
 namespace memwall::nn {
 
-/// A copy of a layer's weights. A sparse-input layer has a row for each input, and then one of
-/// biases. The others have a row for each neuron, which ends in its bias.
-struct layer_weights {
-  std::size_t cols = 0;
-  std::vector<float> values{};
-  feature_scaling scaling{};  ///< For the first layer: that of the features which it takes.
-
-  [[nodiscard]] matrix_view<const float> matrix() const& { return {values, cols}; }
-  void matrix() const&& = delete;  // The view would outlive them.
-};
-
 /// A multi-label classifier for very many labels, which computes and updates only the neurons that
 /// a sample needs. Any number of threads may call its const members at once.
 class network {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <memwall/nn/detail/layers/signals.hpp>
+#include <memwall/nn/detail/layers/weights.hpp>
 #include <memwall/nn/layers.hpp>
 
 namespace memwall::nn::detail {
@@ -102,29 +103,17 @@ inline double first_bound(const model& net, std::size_t number, bool is_last) {
 /// Uniform weights, and biases of zero.
 void draw_weights(auto& net, std::size_t number, bool is_last) {
   layer_state& layer = net.layers[number];
-  random_engine engine{net.seed_for(purpose::weights, number), is_last ? net.part.rank : 0};
-  const bool is_sparse = layer.shape.kind == layer_kind::sparse_input;
-  const double bound = first_bound(net, number, is_last);
-  const auto unit = static_cast<float>(bound / 32768);
-  const std::size_t drawn = is_sparse ? layer.weights.cols() : layer.shape.inputs;
-  std::vector<float> values(layer.weights.stride() + 4);
-  for (std::size_t row = 0; row < (is_sparse ? layer.shape.inputs : layer.shape.width); ++row) {
-    for (std::size_t col = 0; col < drawn; col += 4) {
-      const std::uint64_t bits = engine();
-#pragma GCC unroll 4
-      for (std::size_t part = 0; part < 4; ++part) {
-        values[col + part] =
-            unit * static_cast<float>(static_cast<std::int16_t>(bits >> (16 * part)));
-      }
-    }
-    std::fill_n(values.data() + drawn, 4, 0.0F);
-    if (starts_as_copy(net, number, is_last)) {
-      // Through ReLU, a signed input takes a pair of neurons.
-      const bool is_paired = layer.shape.has_relu && !net.layers[number - 1].shape.has_relu;
-      values[(is_paired ? row / 2 : row) % drawn] += is_paired && row % 2 == 1 ? -1.0F : 1.0F;
-    }
-    layer.write(row, values.data(), 0);
-  }
+  const random_engine engine{net.seed_for(purpose::weights, number), is_last ? net.part.rank : 0};
+  draw_uniform(layer, first_bound(net, number, is_last), engine,
+               [&](std::size_t row, std::span<float> values) {
+                 if (starts_as_copy(net, number, is_last)) {
+                   // Through ReLU, a signed input takes a pair of neurons.
+                   const bool is_paired =
+                       layer.shape.has_relu && !net.layers[number - 1].shape.has_relu;
+                   values[(is_paired ? row / 2 : row) % values.size()] +=
+                       is_paired && row % 2 == 1 ? -1.0F : 1.0F;
+                 }
+               });
 }
 
 /// A hidden layer cannot run without its tables. The output layer's wait until they are needed.

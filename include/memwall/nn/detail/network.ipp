@@ -76,12 +76,7 @@ MEMWALL_LAZY_DECL void network::add_labels(const std::vector<std::string>& label
 
 MEMWALL_LAZY_DECL layer_weights network::weights(std::size_t number) const {
   detail::require_within("nn::network::weights: the layer", number, 0, layers() - 1);
-  const detail::vector_rows& rows = model_->layers[number].weights;
-  layer_weights copy{rows.cols(), std::vector<float>(rows.rows() * rows.cols())};
-  std::vector<float> spare(rows.stride());
-  for (std::size_t row = 0; row < rows.rows(); ++row) {
-    std::copy_n(rows.read(row, spare.data()), copy.cols, &copy.values[row * copy.cols]);
-  }
+  layer_weights copy = detail::copy_weights(model_->layers[number]);
   if (number == 0) {
     copy.scaling = model_->scaling;
   }
@@ -92,15 +87,7 @@ MEMWALL_LAZY_DECL void network::assign(std::size_t number, matrix_view<const flo
                                        const feature_scaling* scaled) {
   detail::require_within("nn::network::set_weights: the layer", number, 0, layers() - 1);
   detail::layer_state& layer = model_->layers[number];
-  const std::size_t cols = layer.weights.cols();
-  if (values.rows() != layer.weights.rows() || values.cols() != cols) {
-    detail::fail("nn::network::set_weights: values is ", values.rows(), " x ", values.cols(),
-                 "; it must be ", layer.weights.rows(), " x ", cols);
-  }
-  for (std::size_t at = 0; at < values.rows() * cols; ++at) {
-    detail::require_within("nn::network::set_weights: a weight", values(at / cols, at % cols),
-                           -1e15F, 1e15F);
-  }
+  detail::check_weights("nn::network::set_weights", layer, values);
   if (number == 0 && scaled != nullptr) {
     if (!model_->has_unit_rows && *scaled != feature_scaling{}) {
       detail::fail("nn::network::set_weights: values has a scaling; unit_rows must then be true");
@@ -113,14 +100,11 @@ MEMWALL_LAZY_DECL void network::assign(std::size_t number, matrix_view<const flo
   model_->has_given_weights |= model_->record.is_empty();
   model_->rerank = {.unseen_below = model_->rerank.unseen_below};
   const bool are_labels = number + 1 == layers() && !model_->record.is_empty();
-  detail::padded_matrix<float> room{2, cols};
-  for (std::size_t row = 0; row < values.rows(); ++row) {
-    room.copy_from(values.row_range(row, 1));
-    if (are_labels && !std::equal(room[0], room[0] + cols, layer.weights.read(row, room[1]))) {
+  detail::write_weights(layer, values, [&](std::size_t row) {
+    if (are_labels) {
       model_->record.knows_label[row] = 1;
     }
-    layer.write(row, room[0], 0);
-  }
+  });
   index_if_hidden(layer, number + 1 == layers());
 }
 
