@@ -154,6 +154,8 @@ class passes {
     if (!is_sparse || (is_last && last_is_read)) {
       scatter(next.sparse_inputs, 1, next.inputs, *done);
       next.is_scattered = true;
+      // The wiping too, so that the count does not depend on which worker has the next group.
+      done->count_instructions(10 * next.sparse_inputs.values.size());
     }
   }
 };

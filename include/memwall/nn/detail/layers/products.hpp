@@ -35,6 +35,7 @@ void multiply(matrix_view<const float> left, matrix_view<const float> right,
 }
 
 /// Writes `factor` times each value of `sparse` to its place in `whole`, and ends each row with 1.
+/// The caller counts the instructions.
 void scatter(const ragged_rows<feature>& sparse, float factor, padded_matrix<float>& whole,
              auto& done) {
   for (std::size_t row = 0; row < sparse.rows(); ++row) {
@@ -47,13 +48,13 @@ void scatter(const ragged_rows<feature>& sparse, float factor, padded_matrix<flo
                use::write);
   }
   done.touch_all(sparse.values);
-  done.count_instructions(5 * sparse.values.size());
 }
 
 /// From `own.sparse_inputs`, whose ids are below `width`, to `own.inputs`.
 void spread_inputs(layer_signals& own, std::size_t width, auto& done) {
   set_zeros(own.inputs, own.sparse_inputs.rows(), width + 1, done);
   scatter(own.sparse_inputs, 1, own.inputs, done);
+  done.count_instructions(5 * own.sparse_inputs.values.size());
 }
 
 /// The other way, without the zeros.
