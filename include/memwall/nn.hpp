@@ -4,6 +4,7 @@
 
 #include <memwall/nn/layers.hpp>
 #include <memwall/nn/losses.hpp>
+#include <memwall/nn/lsh_layer.hpp>
 #include <memwall/nn/metrics.hpp>
 #include <memwall/nn/negatives.hpp>
 #include <memwall/nn/network.hpp>
@@ -12,6 +13,9 @@
 #include <memwall/nn/output_layer.hpp>
 #include <memwall/nn/samples.hpp>
 #include <memwall/nn/scaling.hpp>
+#include <memwall/nn/sparse_batch.hpp>
+#include <memwall/nn/sparse_input_layer.hpp>
+#include <memwall/nn/standalone_layer.hpp>
 #include <memwall/nn/training.hpp>
 
 #include <memwall/core/detail/restore_macros.inl>

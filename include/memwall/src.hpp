@@ -49,6 +49,9 @@
 #include <memwall/nn/detail/layers/dense.ipp>
 #include <memwall/nn/detail/layers/lsh.ipp>
 #include <memwall/nn/detail/network.ipp>
+#include <memwall/nn/detail/standalone/lsh_layer.ipp>
+#include <memwall/nn/detail/standalone/sparse_input_layer.ipp>
+#include <memwall/nn/detail/standalone/standalone_layer.ipp>
 #include <memwall/nn/detail/train/group_size.ipp>
 #include <memwall/nn/detail/train/optimisers.ipp>
 #include <memwall/pebbling/detail/plan.ipp>
