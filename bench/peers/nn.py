@@ -1,4 +1,4 @@
-"""Times the xmc program beside PyTorch, fastText, napkinXC and Omikuji, and against itself."""
+"""Times the xmc program beside label trees, PyTorch and logistic regression, and against itself."""
 
 import argparse
 import json
@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 import nn_peers as peers
+import nn_sets
 
 Result = TypeVar("Result")
 SETS = ("wn_up", "wn_all")
@@ -22,32 +23,29 @@ HELD_OUT = 10_000
 TORCH_RATE = 0.01
 FASTTEXT = (10, 0.5)  # Epochs, and the learning rate.
 
-ALONE = "--no-batch-labels --frequent 0"
-BESIDE = "--frequent 128 --retrieved 8"
-RANDOM = f"{BESIDE} --candidates 32 --retrieval-probes 1 --hasher"
+SPLITS = 5
+
+RETRIEVED = "--no-rerank --retrieved 8"
+# The first has the defaults, and the others train for as long.
 ABLATION = {
-    "No LSH: the defaults": "",
-    "No LSH, bfloat16": "--bfloat16",
-    "No LSH, 128 by frequency": "--frequent 128",
-    "No LSH, 2,048 by frequency": "--frequent 2048",
-    "No LSH, 512 uniform alone": f"{ALONE} --uniform 512",
-    "Learned buckets": BESIDE,
-    "Learned buckets, bfloat16": f"{BESIDE} --bfloat16",
-    "Learned, 2 pooled for a group": "--frequent 128 --retrieved 2 --retrieved-for group",
-    "Learned, 2 pooled for similar samples": "--frequent 128 --retrieved 2 --retrieved-for similar",
-    **{
-        name: f"{RANDOM} {name}" for name in ("simhash", "wta", "dwta", "minhash", "cross-polytope")
-    },
+    "Scorers, with negatives from the tables: the defaults": "",
+    "Scorers, with negatives drawn by frequency": "--mined-by draws",
+    "The same, 30 for a sample": "--mined-by draws --mined 30",
+    "The same, 10, and 256 wide": "--mined-by draws --hidden 256",
+    "Centroids alone": "--mined 0",
+    "No scorers": "--no-rerank",
+    "No scorers, 512 negatives by frequency": "--no-rerank --frequent 512",
+    "No scorers, 8 more negatives from learned buckets": RETRIEVED,
+    "No scorers, 8 more from SimHash": f"{RETRIEVED} --candidates 32 --retrieval-probes 1 "
+    "--hasher simhash",
 }
-AGAINST_UNIFORM = {
-    "32 uniform": f"{ALONE} --own-uniform 32",
-    "16 uniform, 16 from learned buckets": f"{ALONE} --own-uniform 16 --retrieved 16",
-    "16 uniform, 16 from SimHash": f"{ALONE} --own-uniform 16 --retrieved 16 --hasher simhash "
-    "--candidates 16 --retrieval-probes 1",
-    "32 from learned buckets": f"{ALONE} --retrieved 32",
-    "8 uniform, and 512 shared": f"{ALONE} --uniform 512 --own-uniform 8",
-    "8 from learned buckets, and 512 shared": f"{ALONE} --uniform 512 --retrieved 8",
-}
+DEPTHS = (
+    "",
+    "--retrieved 2",
+    "--hidden 256,256,256",
+    "--hidden 128,1024,128 --lsh",
+    "--optimiser sgd",
+)
 
 
 def apart(work: Callable[..., Result], *arguments: object) -> Result:
@@ -112,7 +110,9 @@ class Comparison:
 
         def show_ours() -> None:
             for epochs in (1, 2, 3, 4):
-                got = self.tested("wn_up", f"--relu --optimiser adam --epochs {epochs}")
+                got = self.tested(
+                    "wn_up", f"--relu --optimiser adam --held-out 0 --epochs {epochs}"
+                )
                 row("memwall", f"{epochs}", f"{got['p_at_1']:.1%}", f"{got['train_seconds']:.2f}")
 
         show_ours()
@@ -126,7 +126,7 @@ class Comparison:
         for name in SETS:
             files = self.file(name, "train"), self.file(name, "test")
             samples = len(files[1].read_text().splitlines()) - 1
-            ours: dict[str, list[dict[str, Any]]] = {"": [], "--tables": []}
+            ours: dict[str, list[dict[str, Any]]] = {"": [], "--exact": []}
             outcomes: dict[str, peers.Outcome] = {}
             for tool, work, settings in (
                 ("fastText", peers.fasttext_tree, FASTTEXT),
@@ -147,21 +147,45 @@ class Comparison:
                 row(name, tool, f"{got.p_at_1:.1%}", f"{got.train_seconds:.1f}", f"{each:.0f}")
 
     def ablation(self) -> None:
-        usual = {name: self.validated(name, "")["train_seconds"] for name in SETS}
-        budgets = [("wn_up", usual["wn_up"]), *((name, 2.5 * usual[name]) for name in SETS)]
-        heading("Held-out P@1 (epochs)", *(f"{name}, {limit:.1f} s" for name, limit in budgets))
-        for case, flags in ABLATION.items():
-            runs = (
-                self.validated(name, f"{flags} --epochs 100 --seconds {limit}")
-                for name, limit in budgets
-            )
-            row(case, *(f"{100 * got['p_at_1']:.1f} ({got['epochs']:.1f})" for got in runs))
+        heading("Set", "Method", "Held-out P@1", "Training, s", "Epochs")
+        for name in SETS:
+            budget = self.validated(name, "")["train_seconds"]
+            for case, flags in ABLATION.items():
+                limit = ""
+                if flags:  # The limit is on the epochs, so it leaves the time for what follows.
+                    after = self.validated(name, f"{flags} --seconds 0.3")["train_seconds"] - 0.3
+                    limit = f"--epochs 100 --seconds {max(budget - after, 0.3)}"
+                runs = [
+                    self.validated(name, f"{flags} {limit} --exact --seed {seed}")
+                    for seed in (1, 2)
+                ]
+                precision, seconds, epochs = (
+                    statistics.mean(got[key] for got in runs)
+                    for key in ("p_at_1", "train_seconds", "epochs")
+                )
+                row(name, case, f"{precision:.1%}", f"{seconds:.1f}", f"{epochs:.1f}")
 
-    def uniform(self) -> None:
-        heading("A sample's negatives on wn_up", "Held-out P@1", "Training, s")
-        for case, flags in AGAINST_UNIFORM.items():
-            got = self.validated("wn_up", flags)
-            row(case, f"{got['p_at_1']:.1%}", f"{got['train_seconds']:.1f}")
+    def unscaled(self) -> None:
+        heading("Mean test P@1", "memwall", "Logistic regression", "Omikuji", "Our worst lead")
+        files = self.file("split", "train"), self.file("split", "test")
+        for name, rows, classes in nn_sets.unscaled_sets():
+            scores = []
+            for seed in range(SPLITS):
+                order = np.random.default_rng(seed).permutation(len(classes))
+                for file, some in zip(files, np.split(order, [len(order) * 3 // 4]), strict=True):
+                    nn_sets.write_set(file, rows[some], classes[some], classes.max() + 1)
+                trees = apart(peers.omikuji_trees, *files).p_at_1
+                scores.append((self.tested("split")["p_at_1"], peers.logistic(*files), trees))
+            lead = min(ours - max(others) for ours, *others in scores)
+            row(name, *(f"{100 * figure:.1f}" for figure in (*np.mean(scores, axis=0), lead)))
+
+    def depth(self) -> None:
+        heading("Fashion-MNIST", "Test P@1", "Training, s")
+        for part, source in (("train", "train"), ("test", "t10k")):
+            nn_sets.write_set(self.file("fashion", part), *nn_sets.fashion(source), 10)
+        for flags in DEPTHS:
+            got = self.tested("fashion", flags)
+            row(flags or "The defaults", f"{got['p_at_1']:.1%}", f"{got['train_seconds']:.1f}")
 
     def ratios(self, case: str, over: tuple[Path, str], under: tuple[Path, str]) -> None:
         times = [
@@ -202,7 +226,7 @@ class Comparison:
         for name in (*SETS, "million"):
             text = self.file(name, "train").read_text()
             samples = 8 * text.count(":") + 4 * text.count(",") + 20 * text.count("\n")
-            for flags in ((), ("--tables",)):
+            for flags in ((), ("--no-rerank",)):
                 peak, model = self.peak_bytes(self.file(name, "train"), *flags)
                 own = peak - samples - idle
                 sizes = (f"{size / 1e6:.1f}" for size in (model, peak, own))
@@ -210,7 +234,7 @@ class Comparison:
 
 
 def main() -> None:
-    parts = ("pytorch", "trees", "ablation", "uniform", "scaling", "memory")
+    parts = ("pytorch", "trees", "ablation", "unscaled", "depth", "scaling", "memory")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder that holds xmc and wordnet_sets")
     parser.add_argument("--rounds", type=int, default=7, help="for each ratio")

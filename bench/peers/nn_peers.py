@@ -12,6 +12,8 @@ import omikuji  # type: ignore[import-not-found]
 import scipy.sparse  # type: ignore[import-untyped]
 import torch  # type: ignore[import-not-found]
 from napkinxc.models import PLT  # type: ignore[import-not-found]
+from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
+from sklearn.preprocessing import StandardScaler  # type: ignore[import-untyped]
 
 TOP = 5
 
@@ -24,7 +26,7 @@ class Outcome:
 
 
 class Samples:
-    """A file that `wordnet_sets` wrote."""
+    """A file with a header, and sorted ids."""
 
     def __init__(self, path: Path) -> None:
         header, *lines = path.read_text().splitlines()
@@ -135,3 +137,14 @@ def omikuji_trees(train_file: Path, test_file: Path) -> Outcome:
     start = time.perf_counter()
     best = [model.predict(row, top_k=TOP)[0][0] for row in test.pairs]
     return Outcome(test.p_at_1(best), trained, time.perf_counter() - start)
+
+
+def logistic(train_file: Path, test_file: Path) -> float:
+    """P@1 on standardised columns, for one label a sample. Words are not centred."""
+    train, test = Samples(train_file), Samples(test_file)
+    is_table = train.features < 1000
+    known, unknown = (part.matrix.toarray() if is_table else part.matrix for part in (train, test))
+    scaler = StandardScaler(with_mean=is_table).fit(known)
+    model = LogisticRegression(max_iter=1000)
+    model.fit(scaler.transform(known), [own[0] for own in train.truth])
+    return test.p_at_1(model.predict(scaler.transform(unknown)))
