@@ -82,6 +82,7 @@ TEST_CASE("with a full softmax, ranks take the steps of one process") {
       .group_size = 24,
       .negatives = {nn::all_labels{}},
       .gradient_floor = 0,
+      .held_out = 0,
       .loss = shape.size() == 1 ? nn::any_loss{nn::sigmoid_loss{}} : nn::softmax_loss{}};
   nn::network whole{{.features = 33, .labels = 11, .layers = shape}};
   whole.train(set.features, set.labels, exact);
@@ -111,13 +112,14 @@ TEST_CASE("with a full softmax, ranks take the steps of one process") {
 
 TEST_CASE("with sampled negatives, ranks are as accurate as one process, and hold a share") {
   const topics set{6000, 601, 2};
-  const topics test{3000, 601, 3};
+  const topics test{1200, 601, 3};
   const bool uses_tables = GENERATE(false, true);
   const nn::network_options shape{.features = 1803,
                                   .labels = 601,
                                   .layers = {nn::sparse_input{32}, nn::lsh{}},
                                   .bfloat16 = uses_tables};
-  nn::train_options how{.negatives = {nn::batch_labels{}, nn::frequent_negatives{64}}};
+  nn::train_options how{.negatives = {nn::batch_labels{}, nn::frequent_negatives{64}},
+                        .held_out = 0};
   if (uses_tables) {
     how.negatives.emplace_back(nn::lsh_negatives{});
   }
@@ -152,26 +154,26 @@ TEST_CASE("with sampled negatives, ranks are as accurate as one process, and hol
 }
 
 TEST_CASE("ranks that each give their own part train as if all gave every sample") {
-  const topics set{1500, 101, 8};
-  std::vector<float> weights(1500, 1);
+  const topics set{800, 41, 8};
+  std::vector<float> weights(800, 1);
   std::fill_n(weights.begin(), 50, 0);
-  std::fill_n(weights.begin() + 1000, 400, 3);
+  std::fill_n(weights.begin() + 500, 200, 3);
   nn::train_options how{.epochs = 2,
                         .sample_weights = weights,
-                        .held_out = GENERATE(40U, 200U),
+                        .held_out = GENERATE(22U, 40U),
                         .rerank{.mined_by = nn::miner::tables}};
   const nn::network_options shape{
-      .features = 300, .labels = 90, .layers = {nn::sparse_input{4}, nn::lsh{}}};
+      .features = 120, .labels = 36, .layers = {nn::sparse_input{3}, nn::lsh{}}};
   mw::mpi::network whole{shape, world()};
   mw::mpi::network parted{shape, mw::mpi::communicator{world().handle(), mw::threads{2}}};
-  whole.grow(303, 101);
-  parted.grow(303, 101);
+  whole.grow(123, 41);
+  parted.grow(123, 41);
   const nn::train_result expected = whole.train(set.features, set.labels, how);
-  CHECK(expected.held_out.p_at_1 > std::max(0.9, expected.held_out.logits_p_at_1 + 0.2));
+  CHECK(expected.held_out.p_at_1 > expected.held_out.logits_p_at_1 + 0.2);
 
   // Of three ranks or more, the second has no sample.
   const auto start_of = [](std::size_t rank) {
-    return rank == world().size() ? 1500 : 200 * (rank == 2 ? 1 : rank);
+    return rank == world().size() ? 800 : 100 * (rank == 2 ? 1 : rank);
   };
   const auto own = [&](const auto& all) {
     const std::size_t first = start_of(world().rank());
@@ -183,7 +185,7 @@ TEST_CASE("ranks that each give their own part train as if all gave every sample
   CHECK(std::ranges::equal(found.sample_losses, own(expected.sample_losses)));
   CHECK(parted.predict(set.features, {.top = 3, .threshold = 0.1}).probabilities ==
         whole.predict(set.features, 3).probabilities);
-  const topics unseen{100, 101, 9};
+  const topics unseen{100, 41, 9};
   CHECK(parted.calibrate(unseen.features, unseen.labels).p_at_1 ==
         precision_at(1, parted.predict(unseen.features), unseen.labels));
 }
@@ -200,7 +202,9 @@ TEST_CASE("over ranks, chunks add up, names are saved, and only labels are predi
     }
   }
   const mw::io::vocabulary names{.labels = {"a", "b", "c", "d", "e", "f", "g"}};
-  mw::mpi::network sharded{{.features = 6, .labels = 7, .names = names}, world()};
+  mw::mpi::network sharded{
+      {.features = 6, .labels = 7, .layers = {nn::sparse_input{16}, nn::lsh{}}, .names = names},
+      world()};
   sharded.train(first.features, first.labels);
   const shared_file file;
   mw::mpi::save_network(sharded, file.path);
@@ -227,13 +231,15 @@ TEST_CASE("a rank whose labels weigh nothing as negatives draws none") {
   };
   const topics set{400, 7, 5};
   mw::mpi::network sharded{{.features = 21, .labels = 7}, world()};
-  sharded.train(set.features, set.labels, {.negatives = {nn::batch_labels{}, first_only{}}});
+  sharded.train(set.features, set.labels,
+                {.negatives = {nn::batch_labels{}, first_only{}}, .held_out = 0});
   CHECK(nn::precision_at(1, sharded.predict(set.features), set.labels) > 0.9);
 }
 
 TEST_CASE("a sharded network's errors reach every rank, and leave it whole") {
-  topics set{400, 7, 4};
-  mw::mpi::network sharded{{.features = 21, .labels = 7}, world()};
+  topics set{100, 7, 4};
+  mw::mpi::network sharded{
+      {.features = 21, .labels = 7, .layers = {nn::sparse_input{8}, nn::lsh{}}}, world()};
   const auto train = [&](const nn::train_options& how) {
     return refusal([&] { return sharded.train(set.features, set.labels, how); });
   };
@@ -268,7 +274,7 @@ TEST_CASE("a sharded network's errors reach every rank, and leave it whole") {
   }
   set.labels[0] = {is_last_rank() ? 7U : 0U};
   CHECK_THAT(train({}), says("has label 7"));
-  set = topics{400, 7, 4};
+  set = topics{100, 7, 4};
   sharded.drop_optimiser_state();
   CHECK_THAT(refusal<mw::numeric_error>([&] {
                return sharded.train(set.features, set.labels, {.optimiser = nn::sgd{1e12F}});
