@@ -4,7 +4,7 @@
 set -euo pipefail
 source "$(dirname "$0")/../.ci/build.sh"
 
-parts=(wht kmeans pim pebbling kernel search head nn sampling dram batching mpi calibration ledgers trace tune limits busy compile_time)
+parts=(wht kmeans pim pebbling kernel search head nn hidden_lsh sampling dram batching mpi calibration ledgers trace tune limits busy compile_time)
 
 # Usage: google_benchmark TARGET
 google_benchmark() {
@@ -55,6 +55,11 @@ part_pim() {
 
 part_batching() {
   program batching --streams shuffled --trials 32 --policies static-128,static-256,surprisal
+}
+
+part_hidden_lsh() {
+  build hidden_lsh_bench
+  for layers in second first accuracy; do "$build_dir/bench/hidden_lsh_bench" $layers 0 1 2; done
 }
 
 part_mpi() {
