@@ -4,6 +4,7 @@
 #include <memwall/nn/detail/layers/weights.hpp>
 #include <memwall/nn/detail/standalone/state.hpp>
 #include <memwall/nn/detail/train/updater.hpp>
+#include <memwall/nn/standalone_layer.hpp>
 
 namespace memwall::nn {
 namespace detail {

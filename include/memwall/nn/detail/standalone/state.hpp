@@ -4,7 +4,8 @@
 // the signals of that layer, and those of an imagined next one, which hold its outputs.
 
 #include <memwall/nn/detail/layers/passes.hpp>
-#include <memwall/nn/standalone_layer.hpp>
+#include <memwall/nn/layer_options.hpp>
+#include <memwall/nn/sparse_batch.hpp>
 
 namespace memwall::nn::detail {
 
