@@ -58,7 +58,7 @@ std::vector<CLI::Option*> add_network_flags(CLI::App& command, flags& given) {
       add.value("--hasher", given.hasher, "Of the output layer's tables")
           ->check(CLI::IsMember(xmc_parts::hasher_names())),
       add.flag("--bfloat16", given.bfloat16, "Store the weights in half the room"),
-      add.flag("--raw-rows", given.raw_rows, "Do not scale samples to unit length"),
+      add.flag("--raw-rows", given.raw_rows, "Take the features as they are, and learn no scaling"),
       add.count("--seed", given.seed, "For every random choice")};
 }
 
@@ -134,7 +134,7 @@ void add_commands(CLI::App& app, flags& given) {
     psp.value("--psp-b", given.propensity.b, "B: 0.4 suits Wikipedia, and 2.6 Amazon");
   }
   const flag_group shown{predict, "Options"};
-  shown.count("--top", given.top, "The most labels for a sample; 32 with --threshold")
+  shown.count("--top", given.top, "The most labels for a sample; --threshold lifts the default")
       ->check(CLI::Range(1, 1 << 30));
   shown.value("--threshold", given.threshold, "The least probability of a label that is printed");
   shown.flag("--scores", given.scores,

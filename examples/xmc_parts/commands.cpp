@@ -64,10 +64,10 @@ bool uses_tables(const flags& given, const nn::network& net) {
 }
 
 nn::ranking rank(const flags& given, const nn::network& net, const sparse_samples& set,
-                 std::size_t top) {
+                 std::optional<std::size_t> top) {
   examples::progress_line bar{given.progress, true};
   const memwall::threads execution{given.threads};
-  const nn::predict_options wanted{std::min(top, net.labels()), given.threshold};
+  const nn::predict_options wanted{top ? std::min(*top, net.labels()) : top, given.threshold};
   return uses_tables(given, net) ? net.predict_by_tables(set.feature_rows(), wanted,
                                                          {.probes = given.probes}, execution, bar)
                                  : net.predict(set.feature_rows(), wanted, execution, bar);
@@ -222,8 +222,12 @@ report run_training(const flags& given, nn::network& net, const sample_file& set
                      memwall::threads{given.threads},
                      [&](const memwall::progress& now) { return bar(now) && goes_on(now); });
   };
+  // A small set is rehearsed, each time on four fifths of it, until enough has been held out.
+  const double held = static_cast<double>(settings.held_out) / static_cast<double>(set.size());
+  const double rehearsals = 32 * held > 1 ? std::min(std::ceil(7.5 * held), 5.0) : 0;
+  const double for_epochs = given.seconds / (1 + (0.8 * rehearsals));
   nn::train_result trained = train_while([&](const memwall::progress& now) {
-    return now.unit != "samples" || given.seconds == 0 || seconds() < given.seconds;
+    return now.unit != "samples" || given.seconds == 0 || seconds() < for_epochs;
   });
   if (trained.stopped == nn::stop_reason::cancelled && !examples::is_interrupted()) {
     settings.epochs = 0;
@@ -320,7 +324,8 @@ void predict(const flags& given) {
     require_like_header(set, net);
   }
   const bool is_open = given.threshold > 0 && !given.named.contains("--top");
-  print_ranking(given, names, rank(given, net, set, is_open ? 32 : given.top));
+  print_ranking(given, names,
+                rank(given, net, set, is_open ? std::nullopt : std::optional{given.top}));
 }
 
 }  // namespace xmc_parts

@@ -37,6 +37,9 @@ if(CASE STREQUAL xmc_commands)
   run(xmc predict ${scratch}/new.txt --model ${model} --threshold 0.5)
   expect_output("^7:[0-9.]+\n7:[0-9.]+\n$")
 
+  run(xmc train ${train} --seconds 100)
+  expect_output("Loss: .*400 held-out samples: 100.0%.*commonest label")
+
   # New labels and features, and weights that decide between two labels of the same features.
   string(REPEAT "40 80:1\n41 81:1\n42 81:1\n" 10 lines)
   file(WRITE ${scratch}/more.txt "${lines}")
@@ -47,7 +50,6 @@ if(CASE STREQUAL xmc_commands)
     file(WRITE ${scratch}/weights.txt "${weights}")
     run(xmc train ${scratch}/more.txt --resume ${model} --weights ${scratch}/weights.txt
         --save ${scratch}/grown.model)
-    expect_output("Loss: .*held-out samples.*commonest label")
     file(WRITE ${scratch}/mixed.txt "80:1\n81:1\n14:1 5:0.5\n")
     run(xmc predict ${scratch}/mixed.txt --model ${scratch}/grown.model --top 1)
     expect_output("^40:[^\n]+\n${heavier}:[^\n]+\n7:")

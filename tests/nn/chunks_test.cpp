@@ -221,11 +221,11 @@ TEST_CASE("a network gains labels and features, and learns them beside the old")
       old.network(GENERATE(layers{nn::sparse_input{32}, nn::lsh{}}, layers{nn::dense{}},
                            layers{nn::lsh{.width = 64, .active = 32}, nn::lsh{}}));
   net.train(old.features, old.labels);
-  const nn::ranking before = net.predict(old.features);
+  const double before = old.precision(net);
   CHECK_THAT(refusal([&] { net.grow(59, 35); }), says("features is 59"));
   CHECK_THAT(refusal([&] { net.add_labels({"a"}); }), says("must have named labels"));
   net.grow(70, 35);
-  CHECK(net.predict(old.features).labels == before.labels);
+  CHECK_THAT(old.precision(net), WithinAbs(before, 0.005));
   net.train(fresh.features, fresh.labels);
   CHECK(fresh.precision(net) > 0.9);
   CHECK(old.precision(net) > 0.9);

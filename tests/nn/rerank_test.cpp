@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memwall/nn/detail/rerank/hinge_solver.hpp>
 #include <memwall/nn/detail/rerank/mixing.hpp>
+#include <numeric>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -89,7 +90,7 @@ TEST_CASE("a scorer is its centroid, and near the least of the squared hinge los
   Eigen::VectorXd found = Eigen::VectorXd::Constant(13, static_cast<double>(scorer.bias));
   REQUIRE(scorer.weights.size() == 12);
   for (const nn::detail::scorer_weight& each : scorer.weights) {
-    found[each.id] = static_cast<double>(each.hinge);
+    found[each.id] = static_cast<double>(each.linear);
     CHECK_THAT(static_cast<double>(each.centroid), WithinAbs(centroid[each.id], 1e-4));
   }
   CHECK_THAT(objective(found), WithinRel(objective(best), 0.02));
@@ -186,7 +187,8 @@ TEST_CASE("a large set's held-out samples are never trained on, unless their lab
   CHECK(skipped(first.sample_losses, true) == skipped(second.sample_losses, false));
   CHECK(second.held_out.samples == 50);
   net.train(set.features, set.labels, {.epochs = 1, .held_out = 0});
-  CHECK(net.train(set.features, set.labels, {.epochs = 1, .held_out = 50}).held_out.samples == 0);
+  // Now that they have been trained on, only a rehearsal can judge it.
+  CHECK(net.train(set.features, set.labels, {.epochs = 1, .held_out = 50}).samples == 1600);
 }
 
 TEST_CASE("threads, pauses and cancelling change no prediction") {
@@ -214,6 +216,19 @@ TEST_CASE("threads, pauses and cancelling change no prediction") {
   CHECK(net.predict(set.features, 3).probabilities == expected.probabilities);
 }
 
+TEST_CASE("rounds of chunks are judged by samples that none of them trains on") {
+  const chancy_set set{2800, 1};
+  nn::network net = set.network({nn::sparse_input{8}, nn::lsh{}});
+  nn::train_result last;
+  for (std::size_t call = 0; call < 11; ++call) {
+    last = net.train(std::span{set.features}.subspan(call % 4 * 700, 700),
+                     std::span{set.labels}.subspan(call % 4 * 700, 700),
+                     {.epochs = 1, .held_out = 80});
+  }
+  CHECK(last.samples == 700 - 21);
+  CHECK(last.held_out.samples == 21);
+}
+
 TEST_CASE("the scorers learn from every chunk, or else are not used") {
   const toy_set set{3000, 300};
   const toy_set unseen{500, 300, 1};
@@ -229,4 +244,52 @@ TEST_CASE("the scorers learn from every chunk, or else are not used") {
   const nn::network lacking = in_chunks(1000);
   CHECK(lacking.memory().scorers.count() == 0);
   CHECK(unseen.precision(in_chunks(3000)) > unseen.precision(lacking) + 0.2);
+}
+
+TEST_CASE("chunks that are sorted by label do not erase each other") {
+  toy_set set{1200, 60};
+  for (std::size_t row = 0; row < 1200; ++row) {
+    const auto label = static_cast<std::uint32_t>(row / 20);
+    set.labels[row] = {label};
+    set.features[row] = {{label % 6, 1}, {6 + (label / 6), 1}, set.features[row].back()};
+  }
+  const auto in_chunks = [&](bool has_scorers) {
+    nn::network net = set.network({nn::sparse_input{32}, nn::lsh{}});
+    for (std::size_t first = 0; first < 1200; first += 200) {
+      net.train(std::span{set.features}.subspan(first, 200),
+                std::span{set.labels}.subspan(first, 200), {.rerank{.is_on = has_scorers}});
+    }
+    CHECK(net.frequencies().counts == std::vector<std::uint32_t>(60, 20));
+    return set.precision(net);
+  };
+  CHECK(in_chunks(true) > std::max(0.9, in_chunks(false) + 0.1));
+}
+
+TEST_CASE("copies of a sample are held out together") {
+  toy_set set{600, 100};
+  for (std::uint32_t row = 0; row < 600; ++row) {
+    set.features[row] = {{row % 200, 1}};
+    set.labels[row] = {row % 5};
+  }
+  nn::network net = set.network({nn::sparse_input{16}, nn::lsh{}});
+  // A held-out sample's one feature is then unknown, so only a guess is left.
+  CHECK(net.train(set.features, set.labels, {.epochs = 8}).held_out.p_at_1 < 0.3);
+}
+
+TEST_CASE("a shortlist has room for many labels, and a greater top changes no earlier place") {
+  toy_set set{200, 100};
+  set.options.labels = 200;
+  for (std::uint32_t row = 0; row < 200; ++row) {
+    set.features[row] = {{row % 4, 1}, {4 + (row % 97), 1}};
+    set.labels[row].resize(50);
+    std::iota(set.labels[row].begin(), set.labels[row].end(), 50 * (row % 4));
+  }
+  nn::network net = set.network({nn::sparse_input{8}, nn::lsh{}});
+  net.train(set.features, set.labels, {.held_out = 40});
+  const auto first = std::span{set.features}.first(1);
+  const nn::ranking usual = net.predict(first, {.threshold = 0.5});
+  const nn::ranking all = net.predict(first, {.top = 200, .threshold = 0.5});
+  CHECK(std::ranges::is_permutation(usual.labels_of(0), set.labels[0]));
+  CHECK(std::ranges::equal(all.labels_of(0), usual.labels_of(0)));
+  CHECK(std::ranges::equal(std::span{all.probabilities}.first(usual.top), usual.probabilities));
 }

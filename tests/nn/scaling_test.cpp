@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <memwall/nn/detail/model.hpp>
 #include <vector>
 
 #include "nn/toy_set.hpp"
@@ -68,13 +69,14 @@ TEST_CASE("a table's columns are standardised, whatever their units and origins"
   CHECK(precision_at(1, other.predict(unseen.in_other_units()), unseen.labels) > 0.97);
 }
 
-TEST_CASE("a gap, an outlier or a constant column does not spoil a table") {
+TEST_CASE("a gap, a sentinel or a constant column does not spoil a table") {
   blob_table set{120, 1};
   blob_table unseen{400, 2};
   for (table* const values : {&set.values, &unseen.values}) {
     values->col(8).array() += 2020;
     values->col(9).setConstant(7);
   }
+  set.values.row(5).setConstant(999'999);
   nn::network net{{.features = 10, .labels = 4}};
   net.train(set.values, set.labels);
   unseen.values.col(8).setZero();
@@ -154,4 +156,66 @@ TEST_CASE("a copy of the weights brings their scaling, and raw rows get none") {
   raw.train(set.values, set.labels, {.held_out = 0});
   CHECK(raw.scaling() == nn::feature_scaling{});
   CHECK(precision_at(1, raw.predict(set.values), set.labels) > 0.95);
+}
+
+TEST_CASE("sparse rows in mixed units are a table") {
+  toy_set set{1500, 100};
+  for (auto& row : set.features) {
+    std::ranges::for_each(row,
+                          [](auto& each) { each.second *= each.first % 2 == 0 ? 1.0F : 500.0F; });
+  }
+  nn::network net = set.network({nn::sparse_input{32}, nn::lsh{}});
+  net.train(set.features, set.labels, {.held_out = 0});
+  CHECK(net.scaling().is_table);
+  CHECK(set.precision(net) > 0.95);
+}
+
+TEST_CASE(
+    "a table's classifiers are a logistic regression, which sees through correlated columns") {
+  // Each column is a thirtieth of its own signal, and the rest is what they all share.
+  const auto blurred = [](const blob_table& set) -> table {
+    return (set.values.leftCols(9) / 30).colwise() + set.values.col(9);
+  };
+  const blob_table set{400, 1};
+  nn::network net{{.features = 9, .labels = 4, .layers = {nn::sparse_input{8}, nn::lsh{}}}};
+  const nn::held_out_score score = net.train(blurred(set), set.labels, {.epochs = 1}).held_out;
+  CHECK(score.logits_p_at_1 < 0.6);
+  CHECK(score.p_at_1 > 0.9);
+
+  // At the least of the loss, with a ridge of 1, each weight is its column's product with the
+  // errors.
+  const table values = blurred(set);
+  const table centred = values.rowwise() - values.colwise().mean();
+  const table standard = centred.array().rowwise() / (centred.colwise().norm().array() / 20);
+  table weights(9, 4);
+  Eigen::RowVector4d biases;
+  for (Eigen::Index label = 0; const auto& scorer : net.detail_model().rerank.scorers) {
+    for (const auto& each : scorer.weights) {
+      weights(each.id, label) = static_cast<double>(each.linear) / 3;
+    }
+    biases[label++] = static_cast<double>(scorer.bias);
+  }
+  table errors = -(standard.lazyProduct(weights).rowwise() + biases).array().exp();
+  for (Eigen::Index row = 0; row < 400; ++row) {
+    errors.row(row) /= -errors.row(row).sum();
+    errors(row, row % 4) += 1;
+  }
+  CHECK((standard.transpose().lazyProduct(errors) - weights).norm() < 0.1 * weights.norm());
+}
+
+TEST_CASE("a table keeps its earlier labels when it trains on a new one alone") {
+  const blob_table set{400, 1};
+  const blob_table unseen{400, 2};
+  const auto labels_of = [&](int first, int end) {
+    std::vector<std::vector<int>> some;
+    for (const auto [label] : set.labels) {
+      some.emplace_back(label >= first && label < end ? 1 : 0, label);
+    }
+    return some;
+  };
+  nn::network net{{.features = 10, .labels = 3}};
+  net.train(set.values, labels_of(0, 3));
+  net.grow(10, 4);
+  CHECK(net.train(set.values, labels_of(3, 4)).held_out.samples == 0);
+  CHECK(precision_at(1, net.predict(unseen.values), unseen.labels) > 0.95);
 }

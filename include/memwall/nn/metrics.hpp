@@ -22,7 +22,8 @@ namespace memwall::nn {
 inline constexpr std::uint32_t no_label = UINT32_MAX;
 
 struct predict_options {
-  /// The most labels for a sample. If it is not given, that is 1, or 32 with a threshold.
+  /// The most labels for a sample. If it is not given, that is 1, or with a threshold the whole
+  /// shortlist.
   std::optional<std::size_t> top{};
   double threshold = 0;  ///< The least probability, from 0 to 1.
 };

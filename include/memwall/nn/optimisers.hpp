@@ -61,6 +61,8 @@ class learning_rate {
   }
 
   constexpr operator double() const noexcept { return rate_; }
+  constexpr learning_rate& operator+=(double more) noexcept { return *this = rate_ + more; }
+  constexpr learning_rate& operator-=(double less) noexcept { return *this = rate_ - less; }
   constexpr learning_rate& operator*=(double factor) noexcept { return *this = rate_ * factor; }
   constexpr learning_rate& operator/=(double factor) noexcept { return *this = rate_ / factor; }
   [[nodiscard]] constexpr bool is_given() const noexcept { return is_given_; }

@@ -15,7 +15,7 @@ struct centred_feature {
 
 /// What a network has learned to do to its features. A value x becomes (x - mean) factor, where the
 /// mean is 0 unless the feature is centred. A centred value, or any of a table's, whose size s is
-/// then above `limit` shrinks to limit (1 + ln(s / limit) / 4). Unless it is a table, the other
+/// then above `limit` shrinks to limit (1 + ln(s / limit) / 16). Unless it is a table, the other
 /// values of a sample are scaled to unit length.
 struct feature_scaling {
   bool is_table = false;

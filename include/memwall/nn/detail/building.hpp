@@ -183,6 +183,7 @@ model untrained_like(const model& trained) {
             trained.has_unit_rows,  trained.is_bfloat16,      trained.wants_huge_pages,
             trained.learns_scaling, trained.has_relu_if_table};
   net.names.words.resize(trained.names.is_text() ? 1 : 0);  // Only to tell that it has some.
+  net.shortlist = trained.shortlist;
   std::vector<layer_shape> shapes;
   for (const layer_state& layer : trained.layers) {
     shapes.push_back(layer.shape);

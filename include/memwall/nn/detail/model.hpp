@@ -58,7 +58,17 @@ struct position {
   std::uint64_t epoch_digest = 0;  ///< Of the set of the epoch under way. 0 if it is not known.
 };
 
-enum class purpose : std::uint8_t { weights, tables, order, negatives, rounding, scorers };
+/// The samples that have never been trained on, so that they can judge the network.
+struct spared_samples {
+  std::uint64_t below = 0;              ///< All whose keys are below this.
+  std::vector<std::uint64_t> chunks{};  ///< The digests of small sets that each spare some.
+  std::uint64_t in_chunks = 0;          ///< How many those have spared.
+};
+
+enum class purpose : std::uint8_t { weights, tables, order, negatives, rounding, scorers, replay };
+
+inline constexpr std::size_t usual_shortlist = 32;
+inline constexpr std::size_t longest_shortlist = 1024;
 
 struct model {
   shard part{};            ///< Of the last layer's rows.
@@ -77,7 +87,10 @@ struct model {
   position at{};
   training_record record{};
   std::string note{};
+  /// The labels that are re-ranked for a sample, and that share its probability.
+  std::size_t shortlist = usual_shortlist;
   reranker rerank{};
+  spared_samples spared{};
 
   [[nodiscard]] std::size_t features() const noexcept { return layers.front().shape.inputs; }
 

@@ -98,7 +98,7 @@ MEMWALL_LAZY_DECL void network::assign(std::size_t number, matrix_view<const flo
   }
   model_->learns_scaling = number == 0 ? !scaling().factors.empty() : model_->learns_scaling;
   model_->has_given_weights |= model_->record.is_empty();
-  model_->rerank = {.unseen_below = model_->rerank.unseen_below};
+  model_->rerank = {};
   const bool are_labels = number + 1 == layers() && !model_->record.is_empty();
   detail::write_weights(layer, values, [&](std::size_t row) {
     if (are_labels) {

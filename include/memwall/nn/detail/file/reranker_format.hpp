@@ -38,16 +38,20 @@ void transfer_scaling_and_reranker(File& file, auto& net) {
                    &centred_feature::absent);
 
   auto& state = net.rerank;
-  transfer_each(file, state.fitted_at, state.indexed_at, state.awaited, state.unseen_below);
+  transfer(file, net.shortlist, longest_shortlist);
+  transfer(file, state.is_regression, 1);
+  transfer_each(file, state.fitted_at, state.indexed_at, state.awaited, net.spared.below,
+                net.spared.in_chunks, net.spared.chunks);
   transfer_all(file, std::span{state.mix.weights.data(), signal_count});
   transfer_all(file, std::span{&state.mix.sharpness, 1});
   transfer_all(file, std::span{state.mix.link.data(), state.mix.link.size()});
   transfer_each(file, state.pending.sizes, state.pending.weights, state.pending.values,
                 state.pending.is_label);
-  transfer_columns(file, state.scorers, &label_scorer::bias, &label_scorer::inverse_length);
+  transfer_columns(file, state.scorers, &label_scorer::bias, &label_scorer::inverse_length,
+                   &label_scorer::mass);
   for (auto& scorer : state.scorers) {
     transfer_columns(file, scorer.weights, &scorer_weight::id, &scorer_weight::centroid,
-                     &scorer_weight::hinge);
+                     &scorer_weight::linear);
   }
 }
 
@@ -59,7 +63,8 @@ void check_reranker(const auto& net) {
   const auto fits = [&](const label_scorer& each) {
     return has_rising_ids(each.weights, net.features());
   };
-  if ((state.scorers.empty() ? state.mix.uses_scorers() : state.scorers.size() != net.labels) ||
+  if (net.shortlist == 0 || (state.is_regression && !net.scaling.is_table) ||
+      (state.scorers.empty() ? state.mix.uses_scorers() : state.scorers.size() != net.labels) ||
       !std::ranges::all_of(state.scorers, fits) || pending.weights.size() != pending.sizes.size() ||
       !std::ranges::all_of(pending.weights, [](float weight) { return weight > 0; }) ||
       pending.is_label.size() != candidates || pending.values.size() != candidates * signal_count) {

@@ -2,7 +2,7 @@
 
 // Learns a `feature_scaling`. A table's columns are standardised, and shrunk alike so that a row's
 // length is about 1. A bag's features keep their sizes, unless one is far from the others'. Only a
-// feature that nearly all bags have is standardised, to count as much as one of the rest.
+// feature that most bags have is standardised, to count as much as one of the rest.
 
 #include <cmath>
 #include <memwall/nn/detail/model.hpp>
@@ -11,7 +11,7 @@
 namespace memwall::nn::detail {
 
 /// Beyond this many standard deviations, a value grows only as its log.
-inline constexpr float most_deviations = 6;
+inline constexpr float most_deviations = 12;
 
 /// What the first layer will be given.
 struct input_kind {
@@ -22,11 +22,13 @@ struct input_kind {
 template <class...>
 class column_statistics {
  public:
-  explicit column_statistics(const model& net) : net_{&net} {}
+  column_statistics(const model& net, std::size_t rows)
+      : net_{&net}, period_{divide_up(rows, 2048)} {}
 
   /// An unscaled row. Features that have a factor keep it, and are passed over.
   void add(std::span<const feature> row) {
-    ++rows_;
+    const bool is_sampled = static_cast<std::size_t>(rows_++) % period_ == 0 &&
+                            sampled_.size() < (std::size_t{1} << 21);
     entries_ += static_cast<double>(row.size());
     const std::vector<float>& factors = net_->scaling.factors;
     for (const feature each : row) {
@@ -35,19 +37,35 @@ class column_statistics {
       if (net_->learns_scaling && (factors.empty() || factors[each.id] == 0)) {
         columns_.resize(net_->features());
         columns_[each.id].add(value);
+        sampled_.resize(sampled_.size() + (is_sampled ? 1 : 0), each);
       }
     }
   }
 
-  /// Rows are a table if they have a tenth of the features, and are not words. Those that no row
-  /// has are left out once the rows are many, since a few bags have much of their own vocabulary.
+  /// After the last row. A few values such as 999999 would otherwise decide a column's spread, so
+  /// such a column is measured again on a sample, without those that are far beyond its quartiles.
+  void trim_outliers() {
+    std::vector<std::uint32_t> ids(sampled_.size());
+    std::ranges::transform(sampled_, ids.begin(), &feature::id);
+    ragged_rows<float> by_id;
+    by_id.group(columns_.size(), ids, [&](std::size_t at) { return sampled_[at].value; });
+    for (std::size_t id = 0; id < columns_.size(); ++id) {
+      if (by_id[id].size() >= least_values) {
+        columns_[id].trim({by_id[id].begin(), by_id[id].end()});
+      }
+    }
+  }
+
+  /// Rows that are not words are a table if they have a tenth of the features, or if those are in
+  /// different units. Features that no row has are left out once the rows are many, since a few
+  /// bags have much of their own vocabulary.
   [[nodiscard]] input_kind kind(std::size_t known) const {
     if (!net_->scaling.factors.empty()) {
       return {net_->scaling.is_table};
     }
     const std::size_t features = rows_ < 200 || known == 0 ? net_->features() : known;
     const bool is_full = 10 * entries_ >= rows_ * static_cast<double>(features);
-    return {is_full && !net_->names.is_text(),
+    return {(is_full || has_mixed_units()) && !net_->names.is_text(),
             net_->has_unit_rows || squares_ == 0 ? 1 : std::sqrt(squares_ / rows_)};
   }
 
@@ -78,10 +96,12 @@ class column_statistics {
         continue;
       }
       double factor = std::clamp(own.size() / *median, 0.01, 3.0) / own.size();
-      if (own.count > (is_table ? 0.125 : 0.9) * rows_ && (is_first || own.is_far_from_zero())) {
+      const bool may_centre = is_first || own.is_far_from_zero() || (is_table && own.spread > 0);
+      if (may_centre && own.count > (is_table ? 0.125 : 0.5) * rows_) {
         factor = unit / centre(id, is_first, scaling);
       } else if (is_table) {
-        factor = unit / (own.size() * std::sqrt(own.count / static_cast<double>(samples)));
+        factor = unit / (own.size() *
+                         std::sqrt(std::max(own.count / static_cast<double>(samples), 0.125)));
       }
       scaling.factors[id] = static_cast<float>(std::clamp(factor, 1e-37, 1e37));
     }
@@ -89,6 +109,8 @@ class column_statistics {
   }
 
  private:
+  static constexpr std::size_t least_values = 8;  ///< That tell anything of a column.
+
   /// Of the values that are not zero, by Welford's method.
   struct column {
     double count = 0;
@@ -100,6 +122,24 @@ class column_statistics {
       mean += step / ++count;
       spread += step * (value - mean);
     }
+    void trim(std::vector<double> some) {
+      const auto quartile = [&](std::ptrdiff_t which) {
+        const auto place = some.begin() + (which * std::ssize(some) / 4);
+        std::ranges::nth_element(some, place);
+        return *place;
+      };
+      const double median = quartile(2);
+      const double range = quartile(3) - quartile(1);
+      column kept;
+      for (const double value : some) {
+        if (std::abs(value - median) <= 20 * (range > 0 ? range : std::abs(median))) {
+          kept.add(value);
+        }
+      }
+      if (spread / count > 4 * ((kept.spread / kept.count) + (range > 0 ? 0 : median * median))) {
+        *this = {count, kept.mean, kept.spread / kept.count * count};
+      }
+    }
     /// The root of their mean square.
     [[nodiscard]] double size() const { return std::sqrt((mean * mean) + (spread / count)); }
     /// If so, a sample that lacks it has a gap there, and not a zero.
@@ -107,6 +147,18 @@ class column_statistics {
       return spread > 0 && std::abs(mean) > 30 * std::sqrt(spread / count);
     }
   };
+
+  /// The counts and weights of words differ less than this, but for a few.
+  [[nodiscard]] bool has_mixed_units() const {
+    std::vector<double> sizes;
+    for (const column& each : columns_) {
+      if (each.count >= least_values) {
+        sizes.push_back(each.size());
+      }
+    }
+    std::ranges::sort(sizes);
+    return !sizes.empty() && sizes[sizes.size() * 4 / 5] > 6 * sizes[sizes.size() / 5];
+  }
 
   /// Returns the feature's standard deviation, or its size if it is constant.
   double centre(std::uint32_t id, bool is_first, feature_scaling& scaling) const {
@@ -122,6 +174,8 @@ class column_statistics {
 
   const model* net_;
   std::vector<column> columns_;  ///< None until a feature is new.
+  std::size_t period_;           ///< One row in so many is sampled.
+  std::vector<feature> sampled_;
   double rows_ = 0;
   double entries_ = 0;
   double squares_ = 0;

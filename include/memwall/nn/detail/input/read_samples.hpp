@@ -60,7 +60,7 @@ void add_scaled_row(const auto& scaling, std::span<feature> row, std::vector<fea
   const auto limited = [&, limit = static_cast<double>(scaling.limit)](feature each, float mean) {
     double value = (static_cast<double>(each.value) - static_cast<double>(mean)) * factor(each.id);
     if (std::abs(value) > limit) {
-      value = std::copysign(limit * (1 + (std::log(std::abs(value) / limit) / 4)), value);
+      value = std::copysign(limit * (1 + (std::log(std::abs(value) / limit) / 16)), value);
     }
     return feature{each.id, static_cast<float>(value)};
   };

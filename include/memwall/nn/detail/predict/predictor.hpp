@@ -7,9 +7,6 @@
 
 namespace memwall::nn::detail {
 
-/// The labels that are re-ranked for a sample, and that share its probability.
-inline constexpr std::size_t shortlist_size = 32;
-
 /// A shortlist reaches further down than the best label does, so it takes twice the usual probes.
 inline hashing::retrieval for_shortlists(const model& net, hashing::retrieval how) {
   how.probes = how.probes == 0 ? scaled_probes(net, 2).probes : how.probes;
@@ -42,9 +39,11 @@ class signal_reader {
     for (std::size_t at = 0; at < labels.size(); ++at) {
       const label_scorer& scorer = scorers[labels[at]];
       const products sums = multiply(scorer.weights, row);
-      const float shortfall = std::max(1 - sums.hinge - scorer.bias, 0.0F);
+      const float margin = sums.linear + scorer.bias;
+      const float shortfall = std::max(1 - margin, 0.0F);
       const float cosine = sums.centroid * scorer.inverse_length;
-      found_[at] = {logits[at], -shortfall * shortfall, cosine, std::sqrt(std::max(cosine, 0.0F)),
+      found_[at] = {logits[at], net_->rerank.is_regression ? margin : -shortfall * shortfall,
+                    cosine, std::sqrt(std::max(cosine, 0.0F)),
                     sums.greatest * scorer.inverse_length};
     }
     return found_;
@@ -52,7 +51,7 @@ class signal_reader {
 
  private:
   struct products {
-    float hinge = 0;
+    float linear = 0;
     float centroid = 0;
     float greatest = 0;  ///< Of the centroid's terms.
   };
@@ -61,7 +60,7 @@ class signal_reader {
   products multiply(std::span<const scorer_weight> weights, std::span<const feature> row) {
     products sums;
     const auto add = [&](const scorer_weight& weight, float value) {
-      sums.hinge += weight.hinge * value;
+      sums.linear += weight.linear * value;
       sums.centroid += weight.centroid * value;
       sums.greatest = std::max(sums.greatest, weight.centroid * value);
     };
@@ -123,31 +122,39 @@ void for_each_shortlist(const model& net, const sample_source& source, row_numbe
   });
 }
 
-/// Sets the row of `best` for one sample.
+/// Sets the row of `best` for one sample. Any labels beyond its shortlist keep their order, and
+/// trail it by their logits, so that `top` changes no earlier place.
 template <class...>
-void rank_shortlist(const score_mix& mix, row_numbers labels, std::span<const signals> values,
+void rank_shortlist(const model& net, row_numbers labels, std::span<const signals> values,
                     double threshold, std::size_t sample, ranking& best) {
-  std::vector<scored> order(labels.size());
-  for (std::size_t at = 0; at < labels.size(); ++at) {
+  const score_mix& mix = net.rerank.mix;
+  const std::size_t ranked = std::min(labels.size(), net.shortlist);
+  std::vector<scored> order(ranked);
+  for (std::size_t at = 0; at < ranked; ++at) {
     order[at] = {score_of(mix.weights, values[at].data()), labels[at]};
     if (!memwall::detail::is_finite(order[at].score)) {
       fail<numeric_error>("the score of label ", labels[at], " is ", order[at].score);
     }
   }
   std::sort(order.begin(), order.end(), better{});
+  const float shift = order.back().score - values[ranked - 1][0];
+  for (std::size_t at = ranked; at < labels.size(); ++at) {
+    order.push_back({std::min(values[at][0] + shift, order.back().score), labels[at]});
+  }
   std::vector<float> scores(order.size());
   std::ranges::transform(order, scores.begin(), &scored::score);
   const point<3> link{static_cast<double>(mix.link[0]), static_cast<double>(mix.link[1]),
                       static_cast<double>(mix.link[2])};
-  for_each_link_terms(
-      scores, static_cast<double>(mix.sharpness), [&](std::size_t at, const point<3>& terms) {
-        const auto chance = static_cast<float>(softplus{dot(link, terms)}.slope);
-        const std::size_t place = (sample * best.top) + at;
-        best.labels[place] = chance >= static_cast<float>(threshold) ? order[at].id : no_label;
-        best.scores[place] = scores[at];
-        best.probabilities[place] = chance;
-        return at + 1 < best.top;
-      });
+  for_each_link_terms(scores, ranked, static_cast<double>(mix.sharpness),
+                      [&](std::size_t at, const point<3>& terms) {
+                        const auto chance = static_cast<float>(softplus{dot(link, terms)}.slope);
+                        const std::size_t place = (sample * best.top) + at;
+                        best.labels[place] =
+                            chance >= static_cast<float>(threshold) ? order[at].id : no_label;
+                        best.scores[place] = scores[at];
+                        best.probabilities[place] = chance;
+                        return at + 1 < best.top;
+                      });
 }
 
 /// `how` is null for an exact scan.
@@ -165,7 +172,7 @@ ranking predict(const model& net, const sample_source& source, const predict_opt
     how = &(probed = for_shortlists(net, *how));
   }
   const std::size_t top =
-      wanted.top.value_or(wanted.threshold > 0 ? std::min(shortlist_size, net.labels) : 1);
+      wanted.top.value_or(wanted.threshold > 0 ? std::min(net.shortlist, net.labels) : 1);
   require_within(memwall::detail::join_text({run.caller(), ": top"}), top, 1, net.labels);
   require_within(memwall::detail::join_text({run.caller(), ": threshold"}), wanted.threshold, 0, 1);
   const std::size_t count = source.features.count;
@@ -181,11 +188,10 @@ ranking predict(const model& net, const sample_source& source, const predict_opt
   const auto rank_from = [&](std::size_t first) {
     const row_numbers rows = selection{count}.part(first, at_once, numbers);
     const auto lists =
-        shortlists(net, source, rows, best.top, std::max(top, shortlist_size), how, counted, merge);
+        shortlists(net, source, rows, best.top, std::max(top, net.shortlist), how, counted, merge);
     for_each_shortlist(net, source, rows, lists, net.rerank.mix.uses_scorers(), counted,
                        [&](std::size_t place, row_numbers labels, std::span<const signals> values) {
-                         rank_shortlist(net.rerank.mix, labels, values, wanted.threshold,
-                                        first + place, best);
+                         rank_shortlist(net, labels, values, wanted.threshold, first + place, best);
                        });
   };
   for (std::size_t first = 0; first < count; first += at_once) {

@@ -15,6 +15,7 @@ struct hinge_example {
   float sign;     ///< 1 if the sample has the label, and else -1.
   float weight;   ///< About 1.
   float squares;  ///< Of its features.
+  bool is_in_centroid = sign > 0;
   float dual = 0;
 };
 
@@ -38,7 +39,7 @@ class hinge_solver {
   std::uint64_t fit(label_scorer& scorer, const hinge_settings& settings, random_engine engine) {
     for (const scorer_weight& each : scorer.weights) {
       meet(each.id);
-      hinge_[each.id] = each.hinge;
+      hinge_[each.id] = each.linear;
       centroid_[each.id] = each.centroid;
     }
     visited_ = 0;
@@ -109,9 +110,11 @@ class hinge_solver {
   /// Moves the weights into the scorer, which leaves the scratch zero.
   void collect(label_scorer& scorer, float least_weight) {
     for (const hinge_example& own : examples) {
+      const float part = own.is_in_centroid ? own.weight : 0;
+      scorer.mass += part;
       for (const feature each : own.features) {
         meet(each.id);
-        centroid_[each.id] += own.sign > 0 ? own.weight * each.value : 0;
+        centroid_[each.id] += part * each.value;
       }
     }
     kept_.clear();
@@ -120,13 +123,17 @@ class hinge_solver {
       const scorer_weight own{id, std::exchange(centroid_[id], 0), std::exchange(hinge_[id], 0)};
       is_met_[id] = 0;
       squares += static_cast<double>(own.centroid) * static_cast<double>(own.centroid);
-      if (own.centroid != 0 || std::abs(own.hinge) > least_weight) {
+      if (own.centroid != 0 || std::abs(own.linear) > least_weight) {
         kept_.push_back(own);
       }
     }
     met_.clear();
-    std::ranges::sort(kept_, {}, &scorer_weight::id);
-    scorer.weights = std::vector(kept_.begin(), kept_.end());
+    // Those that it had come first, and are in order.
+    const auto added = std::ranges::is_sorted_until(kept_, {}, &scorer_weight::id);
+    std::ranges::sort(added, kept_.end(), {}, &scorer_weight::id);
+    scorer.weights = std::vector<scorer_weight>(kept_.size());
+    std::ranges::merge(kept_.begin(), added, added, kept_.end(), scorer.weights.begin(), {},
+                       &scorer_weight::id, &scorer_weight::id);
     scorer.inverse_length = squares > 1e-60 ? static_cast<float>(1 / std::sqrt(squares)) : 0;
   }
 

@@ -18,19 +18,22 @@ inline float score_of(const signals& weights, const float* values) {
   return std::inner_product(weights.begin(), weights.end(), values, 0.0F);
 }
 
-/// Calls `visit(place, terms)` for each of a shortlist's scores, with what `link` multiplies.
-void for_each_link_terms(std::span<const float> scores, double sharpness, const auto& visit) {
+/// Calls `visit(place, terms)` for each of `scores` until that is false, with what `link`
+/// multiplies. The softmax is over the first `ranked`, among which is the best.
+void for_each_link_terms(std::span<const float> scores, std::size_t ranked, double sharpness,
+                         const auto& visit) {
+  const auto beyond = scores.begin() + static_cast<std::ptrdiff_t>(ranked);
   const auto best = std::ranges::max_element(scores);
   const auto lead_of = [&](float score) {
     return std::max(sharpness * (static_cast<double>(score) - static_cast<double>(*best)), -60.0);
   };
   double rest = 1e-13;  // Kept apart from the best's 1, in which it would be lost.
-  for (auto score = scores.begin(); score != scores.end(); ++score) {
+  for (auto score = scores.begin(); score != beyond; ++score) {
     rest += score == best ? 0 : std::exp(lead_of(*score));
   }
   for (auto score = scores.begin(); score != scores.end(); ++score) {
     const double lead = lead_of(*score);
-    const double others = score == best ? rest : 1 + rest - std::exp(lead);
+    const double others = score == best ? rest : 1 + rest - (score < beyond ? std::exp(lead) : 0);
     if (!visit(static_cast<std::size_t>(score - scores.begin()),
                std::array{lead - std::log(others), sharpness * static_cast<double>(*score), 1.0})) {
       return;
@@ -157,7 +160,7 @@ void fit_link(std::span<const judged_list> lists, score_mix& mix) {
                      : outcome{terms, target, list.weight / static_cast<double>(list.size() - 1)});
       return true;
     };
-    for_each_link_terms(scores, static_cast<double>(mix.sharpness), add);
+    for_each_link_terms(scores, scores.size(), static_cast<double>(mix.sharpness), add);
   }
   const auto add_all = [&](const point<3>& link, expansion<3>& sum) {
     for (const outcome& each : outcomes) {

@@ -11,19 +11,20 @@ namespace memwall::nn::detail {
 struct scorer_weight {
   std::uint32_t id;
   float centroid;  ///< The feature's sum over the label's samples.
-  float hinge;     ///< Its weight in the label's linear classifier.
+  float linear;    ///< Its weight in the label's linear classifier.
 };
 
 struct label_scorer {
   std::vector<scorer_weight> weights{};  ///< By rising id.
   float bias = 0;
   float inverse_length = 0;  ///< Of the centroid.
+  float mass = 0;            ///< The weight of the samples in it.
 };
 
-/// What is known of a label for a sample: its logit; minus its classifier's squared hinge loss,
-/// were it right; the cosine with its centroid; the root of that; and the greatest feature's part
-/// of it. The last two let a match of many features count more than one as large of a single
-/// feature.
+/// What is known of a label for a sample: its logit; its classifier's own logit, or else minus its
+/// squared hinge loss were it right; the cosine with its centroid; the root of that; and the
+/// greatest feature's part of it. The last two let a match of many features count more than one as
+/// large of a single feature.
 using signals = std::array<float, 5>;
 
 /// A label's score is the sum of its signals times `weights`. Times `sharpness`, the scores of a
@@ -57,18 +58,17 @@ struct evidence {
 
 struct reranker {
   std::vector<label_scorer> scorers{};  ///< For each label of all ranks, or none.
+  bool is_regression = false;           ///< Whether the classifiers are one logistic regression.
   score_mix mix{};
   evidence pending{};  ///< From small sets, until there is enough to fit the mix again.
 
   std::uint64_t fitted_at = 0;   ///< The step at which the scorers last took a set.
   std::uint64_t indexed_at = 0;  ///< The step at which mining last refreshed the tables.
   std::uint64_t awaited = 0;     ///< The digest of a set that they have yet to take, or 0.
-  /// No sample whose key is below this has been trained on.
-  std::uint64_t unseen_below = 0;
 
   void drop_scorers() {
     if (!scorers.empty()) {
-      *this = {.unseen_below = unseen_below};
+      *this = {};
     }
   }
 };

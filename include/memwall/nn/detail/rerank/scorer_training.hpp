@@ -6,6 +6,8 @@
 #include <memwall/nn/detail/input/column_statistics.hpp>
 #include <memwall/nn/detail/predict/shortlist.hpp>
 #include <memwall/nn/detail/rerank/hinge_solver.hpp>
+#include <memwall/nn/detail/rerank/regression.hpp>
+#include <memwall/nn/detail/train/set_statistics.hpp>
 #include <memwall/nn/training.hpp>
 
 namespace memwall::nn::detail {
@@ -13,20 +15,23 @@ namespace memwall::nn::detail {
 template <class...>
 class scorer_training {
  public:
-  /// `entries` is about how many features a sample has.
-  scorer_training(model& net, const sample_source& source, row_numbers rows, std::size_t entries,
-                  counted_context& run)
+  /// The rows of `source` beyond those of `set` are replayed.
+  scorer_training(model& net, const sample_source& source, const set_statistics<>& set,
+                  bool is_regression, counted_context& run)
       : net_{&net},
         source_{source},
-        rows_{rows},
-        block_rows_{std::max<std::size_t>(block_entries / (entries + 1), 256)},
+        rows_{set.labelled},
+        real_rows_{set.frequencies.samples},
+        is_regression_{is_regression},
+        block_rows_{std::max<std::size_t>(
+            block_entries / (set.mean_entries() + net.scaling.centred.size() + 1), 256)},
         run_{&run} {}
 
   /// Finds each label's examples. Returns false if the observer cancels.
   bool mine(const rerank_options& settings, list_merger merge) {
-    const bool by_tables = refresh_for(settings);
+    const bool by_tables = !is_regression_ && refresh_for(settings);
     const hashing::retrieval how = by_tables ? scaled_probes(*net_, 1.0 / 3) : hashing::retrieval{};
-    const std::size_t count = std::min(settings.negatives, net_->labels);
+    const std::size_t count = is_regression_ ? 0 : std::min(settings.negatives, net_->labels);
     std::vector<std::uint32_t> labels;
     std::vector<example> found;
     ragged_rows<std::uint32_t> own;
@@ -71,7 +76,10 @@ class scorer_training {
     mean_weight_ = total / static_cast<double>(rows_.size());
     solvers_.assign(run_->concurrency(), hinge_solver<>{net_->features()});
     slots_.assign(rows_.size(), none);
-    const hinge_settings settings = settings_for(net_->scaling);
+    const hinge_settings settings = is_regression_ ? hinge_settings{} : settings_for(net_->scaling);
+    std::vector<float> shares(is_regression_ ? scorers.size() : 0);
+    std::transform(scorers.data(), scorers.data() + shares.size(), shares.begin(),
+                   [](const label_scorer& each) { return each.mass; });
     for (std::size_t first = 0; first < net_->labels;) {
       const std::size_t end = read_block(first);
       run_->for_each_block(end - first, divide_up(end - first, 256), [&](context::block part) {
@@ -80,6 +88,15 @@ class scorer_training {
         }
       });
       first = end;
+    }
+    if (is_regression_) {
+      // Each set's regression counts by its part of a label's samples.
+      std::ranges::transform(scorers, shares, shares.begin(),
+                             [](const label_scorer& each, float earlier) {
+                               return earlier > 0 ? 1 - (earlier / each.mass) : 1;
+                             });
+      run_->workers[0].sample(0);
+      regression<>{*net_, source_, rows_, run_->workers[0]}.fit(scorers, shares);
     }
   }
 
@@ -181,7 +198,8 @@ class scorer_training {
       memwall::detail::prefetch_bytes(features_[slot].data(), 128);
       entries += features_[slot].size();
       solver.examples.push_back({features_[slot], each.has_label ? 1.0F : -1.0F,
-                                 static_cast<float>(std::max(weight, 1e-6)), squares_[slot]});
+                                 static_cast<float>(std::max(weight, 1e-6)), squares_[slot],
+                                 each.has_label && rows_[each.place] < real_rows_});
     });
     if (solver.examples.empty()) {
       return;
@@ -198,6 +216,8 @@ class scorer_training {
   model* net_;
   sample_source source_;
   row_numbers rows_;
+  std::uint64_t real_rows_;
+  bool is_regression_;
   std::size_t block_rows_;
   counted_context* run_;
   ragged_rows<example> examples_;  ///< For each label.

@@ -28,6 +28,7 @@ struct batch_task {
   float floor = 0;
   std::uint64_t step = 0;          ///< Among the batches of this call.
   const any_loss* loss = nullptr;  ///< Null for the softmax.
+  double weight_factor = 1;
 
   [[nodiscard]] row_numbers rows_of(std::size_t number) const {
     return rows.subspan(number * group_size,
@@ -129,7 +130,9 @@ class sampled_softmax : public passes<> {
                 group& samples) {
     std::vector<active_neuron>& active = samples.layers.back().active;
     const auto scale = [&, numbers = task.rows_of(number)](std::size_t sample) {
-      return source.weight(numbers[sample]) / static_cast<float>(task.rows.size());
+      const double weight =
+          static_cast<double>(source.weight(numbers[sample])) * task.weight_factor;
+      return static_cast<float>(weight / static_cast<double>(task.rows.size()));
     };
     active.clear();
     if (task.loss == nullptr) {

@@ -21,7 +21,8 @@ std::uint64_t hash_of(const auto& features, row_numbers labels) {
   return hash;
 }
 
-/// A key is a hash, which tells duplicates apart too, and does not depend on the samples' order.
+/// A key is a hash, which does not depend on the samples' order. Up to 8 copies share one, so that
+/// they are held out together. A commoner sample will come again, and each copy has its own.
 struct keyed_sample {
   std::uint64_t key;
   std::uint32_t row;
@@ -39,6 +40,8 @@ class set_statistics {
   std::uint64_t epochs = 0;             ///< That the network has finished on this set.
   feature_scaling scaling;              ///< The network's, with this set's new features.
   input_kind inputs;
+  bool is_skewed = false;    ///< Whether its labels are far from those of the earlier sets.
+  double weight_factor = 1;  ///< Brings the mean of the samples' weights within 100 times 1.
 
   set_statistics(const sample_source& source, const model& net)
       : frequencies{source.labels.count, std::vector<std::uint32_t>(net.labels)},
@@ -46,20 +49,8 @@ class set_statistics {
         scaling{net.scaling},
         knows_feature_{net.record.knows_feature} {
     read(source, net);
-    if (const std::size_t place = place_in(net.record); place < net.record.digests.size()) {
-      epochs = net.record.epochs[place];
-      sample_sketch::sort(samples_);
-      std::ranges::for_each(samples_, [](hashed_sample& each) { each.is_repeat = true; });
-      return;
-    }
-    net.record.samples.mark_repeats(samples_);
-    if (net.record.digests.empty() && so_far.samples == frequencies.samples &&
-        so_far.counts == frequencies.counts) {
-      epochs = net.at.epochs;  // A file of version 1 knows its last set only by its frequencies.
-      std::ranges::for_each(samples_, [](hashed_sample& each) { each.is_repeat = true; });
-    } else {
-      add_frequencies(source);
-    }
+    count_once(source, net);
+    is_skewed = skew() > 0.15;
   }
 
   /// Whether training on it has begun, in this call or before.
@@ -79,14 +70,15 @@ class set_statistics {
     for (std::size_t at = 0, first = 0; at < samples_.size(); ++at) {
       const hashed_sample& own = samples_[at];
       first = own.hash == samples_[first].hash ? first : at;
+      const bool is_common = first + 8 < samples_.size() && samples_[first + 8].hash == own.hash;
       if (is_labelled[own.row]) {
-        keyed.push_back(
-            {memwall::detail::splitmix64(own.hash, at - first), own.row, !own.is_repeat});
+        keyed.push_back({memwall::detail::splitmix64(own.hash, is_common ? at - first : 0), own.row,
+                         !own.is_repeat});
       }
     }
     count = std::min(count, keyed.size());
     std::ranges::partial_sort(keyed, keyed.begin() + static_cast<std::ptrdiff_t>(count), {},
-                              &keyed_sample::key);
+                              [](keyed_sample each) { return std::pair{each.key, each.row}; });
     keyed.resize(count);
     return keyed;
   }
@@ -130,13 +122,55 @@ class set_statistics {
         std::find(record.digests.begin(), record.digests.end(), digest) - record.digests.begin());
   }
 
+  /// Adds it to `so_far`, less the samples that earlier sets had.
+  void count_once(const sample_source& source, const model& net) {
+    if (const std::size_t place = place_in(net.record); place < net.record.digests.size()) {
+      epochs = net.record.epochs[place];
+      sample_sketch::sort(samples_);
+      std::ranges::for_each(samples_, [](hashed_sample& each) { each.is_repeat = true; });
+      return;
+    }
+    net.record.samples.mark_repeats(samples_);
+    if (net.record.digests.empty() && so_far.samples == frequencies.samples &&
+        so_far.counts == frequencies.counts) {
+      epochs = net.at.epochs;  // A file of version 1 knows its last set only by its frequencies.
+      std::ranges::for_each(samples_, [](hashed_sample& each) { each.is_repeat = true; });
+    } else {
+      add_frequencies(source);
+    }
+  }
+
+  /// Pearson's phi squared between a label and whether it is of this set, less what chance gives:
+  /// about 0 for a random part of the whole, and 1 if the two have no label in common.
+  [[nodiscard]] double skew() const {
+    const auto sum = [](const auto& counts) {
+      return std::accumulate(counts.begin(), counts.end(), 0.0);
+    };
+    const double all = sum(so_far.counts);
+    const double share = sum(frequencies.counts) / all;
+    if (share >= 1) {
+      return 0;
+    }
+    double excess = 0;
+    double labels = 0;
+    for (std::size_t label = 0; label < so_far.counts.size(); ++label) {
+      if (const double count = so_far.counts[label]; count > 1) {
+        excess += (std::pow(frequencies.counts[label] - (share * count), 2) /
+                   (share * (1 - share) * count)) -
+                  1;
+        labels += 1;
+      }
+    }
+    return (excess - (5 * std::sqrt(2 * labels))) / all;
+  }
+
   void read(const sample_source& source, const model& net) {
     knows_feature_.resize(net.features());
     samples_.reserve(source.labels.count);
     std::vector<std::uint32_t> numbers;
     ragged_rows<std::uint32_t> labels;
     ragged_rows<feature> features;
-    column_statistics<> columns{net};
+    column_statistics<> columns{net, source.labels.count};
     while (samples_.size() < source.labels.count) {
       const row_numbers rows = selection{source.labels.count}.part(samples_.size(), 1024, numbers);
       source.hold(rows);
@@ -161,6 +195,13 @@ class set_statistics {
       fail("nn::network::train: none of the ", samples_.size(), " rows has a label",
            source.weights.empty() ? "" : " and a weight above 0", "; at least one must");
     }
+    double total = 0;
+    for (const std::uint32_t row : labelled) {
+      total += static_cast<double>(source.weight(row));
+    }
+    const double mean = total / static_cast<double>(labelled.size());
+    weight_factor = std::clamp(mean, 0.01, 100.0) / mean;
+    columns.trim_outliers();
     inputs = columns.kind(static_cast<std::size_t>(std::ranges::count(knows_feature_, 1)));
     columns.extend(scaling, inputs.is_table, so_far.samples + labelled.size());
   }

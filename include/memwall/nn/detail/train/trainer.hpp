@@ -276,6 +276,7 @@ class trainer {
     batch_task task{round.subspan(batch.first, batch.size), group_size_, &plan_};
     task.found = found_.data() + (batch.first * plan_.retrieved_count);
     task.step = number;
+    task.weight_factor = set_->weight_factor;
     task.loss = settings_->loss.is<softmax_loss>() ? nullptr : &settings_->loss;
     task.seed = net_->seed_for(purpose::negatives, step);
     task.floor = static_cast<float>(settings_->gradient_floor);
@@ -304,7 +305,10 @@ class trainer {
     for (const std::uint32_t* row = task.rows.data(); const group& each : groups) {
       for (const double loss : each.losses) {
         total += loss * static_cast<double>(source_.weight(*row));
-        result_.sample_losses[*row++] = static_cast<float>(std::clamp(loss, 0.0, 1e38));
+        if (*row < result_.sample_losses.size()) {  // Any later ones are replayed.
+          result_.sample_losses[*row] = static_cast<float>(std::clamp(loss, 0.0, 1e38));
+        }
+        ++row;
       }
     }
     return total;

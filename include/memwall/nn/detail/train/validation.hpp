@@ -36,8 +36,8 @@ class validation {
     read_labels(source, rows, truth);
 
     const sample_source unlabelled{source.features};
-    const auto lists = shortlists(net, unlabelled, rows, 1, shortlist_size,
-                                  by_tables ? &how : nullptr, run, merge);
+    const auto lists =
+        shortlists(net, unlabelled, rows, 1, net.shortlist, by_tables ? &how : nullptr, run, merge);
     std::vector<signals> found(lists.ids.size());
     for_each_shortlist(
         net, unlabelled, rows, lists, !net.rerank.scorers.empty(), run,
