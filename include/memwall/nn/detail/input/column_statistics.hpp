@@ -2,7 +2,7 @@
 
 // Learns a `feature_scaling`. A table's columns are standardised, and shrunk alike so that a row's
 // length is about 1. A bag's features keep their sizes, unless one is far from the others'. Only a
-// feature that most bags have is standardised, to count as much as one of the rest.
+// number that most bags have is standardised, to count as much as one of the rest.
 
 #include <cmath>
 #include <memwall/nn/detail/model.hpp>
@@ -97,7 +97,8 @@ class column_statistics {
       }
       double factor = std::clamp(own.size() / *median, 0.01, 3.0) / own.size();
       const bool may_centre = is_first || own.is_far_from_zero() || (is_table && own.spread > 0);
-      if (may_centre && own.count > (is_table ? 0.125 : 0.5) * rows_) {
+      const bool is_word = net_->names.is_text() || (!is_table && own.spread == 0);
+      if (may_centre && !is_word && own.count > (is_table ? 0.125 : 0.5) * rows_) {
         factor = unit / centre(id, is_first, scaling);
       } else if (is_table) {
         factor = unit / (own.size() *
