@@ -82,7 +82,11 @@ void epoch(benchmark::State& state) {
       state.range(0) == 0 ? datasets::wordnet_labels::up : datasets::wordnet_labels::all);
   mw::nn::network network{{.features = set.features, .labels = set.labels}};
   const auto train = [&](auto&... book) {
-    network.train(set.train.features, set.train.labels, {.epochs = 1}, book...);
+    network.train(set.train.features, set.train.labels,
+                  {.epochs = 1,
+                   .negatives = {mw::nn::batch_labels{}, mw::nn::frequent_negatives{}},
+                   .held_out = 0},
+                  book...);
   };
   train();  // The first epoch also builds the tables, and touches the weights for the first time.
   mw::traffic moved;

@@ -140,11 +140,12 @@ def omikuji_trees(train_file: Path, test_file: Path) -> Outcome:
 
 
 def logistic(train_file: Path, test_file: Path) -> float:
-    """P@1 on standardised columns, for one label a sample. Words are not centred."""
+    """P@1 on standardised columns, for one label a sample. Rare words are not centred."""
     train, test = Samples(train_file), Samples(test_file)
-    is_table = train.features < 1000
-    known, unknown = (part.matrix.toarray() if is_table else part.matrix for part in (train, test))
-    scaler = StandardScaler(with_mean=is_table).fit(known)
-    model = LogisticRegression(max_iter=1000)
+    is_common = (train.matrix.getnnz(axis=0) > len(train.truth) / 2) | (train.features < 1000)
+    means = scipy.sparse.csr_matrix(np.where(is_common, train.matrix.mean(axis=0), 0))
+    known, unknown = (part.matrix - means[[0] * len(part.truth)] for part in (train, test))
+    scaler = StandardScaler(with_mean=False).fit(known)
+    model = LogisticRegression(max_iter=300)
     model.fit(scaler.transform(known), [own[0] for own in train.truth])
     return test.p_at_1(model.predict(scaler.transform(unknown)))

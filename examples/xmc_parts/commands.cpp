@@ -7,9 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <memwall/nn.hpp>
-#include <nlohmann/json.hpp>
 #include <optional>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -20,6 +18,7 @@
 #include "common/progress_line.hpp"
 #include "xmc_parts/growth.hpp"
 #include "xmc_parts/options.hpp"
+#include "xmc_parts/report.hpp"
 #include "xmc_parts/same_set.hpp"
 #include "xmc_parts/sample_files.hpp"
 #include "xmc_parts/saved_flags.hpp"
@@ -28,7 +27,6 @@ namespace xmc_parts {
 namespace {
 
 namespace nn = memwall::nn;
-using report = nlohmann::ordered_json;
 using clock = std::chrono::steady_clock;
 
 double seconds_since(clock::time_point start) {
@@ -87,44 +85,6 @@ void add_measures(const flags& given, const nn::network& net, const sparse_sampl
   }
 }
 
-void print(const flags& given, const report& figures) {
-  if (given.json) {
-    fmt::print("{}\n", figures.dump(-1, ' ', false, report::error_handler_t::replace));
-    return;
-  }
-  const auto number = [&](const std::string& key) { return figures.at(key).get<double>(); };
-  if (figures.contains("train_seconds")) {
-    fmt::print(
-        "Trained on {:.0f} samples of {:.0f} features and {:.0f} labels: {:.3g} epochs in "
-        "{:.2f} s\n",
-        number("samples"), number("features"), number("labels"), number("epochs"),
-        number("train_seconds"));
-  }
-  if (const auto losses = figures.value("losses", report{}); !losses.empty()) {
-    fmt::print("Loss: {:.4g} in the first epoch, and {:.4g} in the last\n",
-               losses.front().get<double>(), losses.back().get<double>());
-  }
-  if (figures.contains("held_out_p_at_1")) {
-    fmt::print(
-        "P@1 on {:.0f} held-out samples: {:.1f}%, against {:.1f}% by the logits alone and {:.1f}% "
-        "by "
-        "always guessing the commonest label\n",
-        number("held_out_samples"), 100 * number("held_out_p_at_1"),
-        100 * number("held_out_logits_p_at_1"), 100 * number("commonest_p_at_1"));
-  }
-  if (figures.contains("p_at_1")) {
-    fmt::print("Predicted {:.0f} samples in {:.2f} s\nk     P@k  nDCG@k   PSP@k\n",
-               number("test_samples"), number("predict_seconds"));
-    for (int k = 1; figures.contains(fmt::format("p_at_{}", k)); k += 2) {
-      const auto percent = [&](const char* name) {
-        return 100 * number(fmt::format("{}_at_{}", name, k));
-      };
-      fmt::print("{} {:6.1f}% {:6.1f}% {:6.1f}%\n", k, percent("p"), percent("ndcg"),
-                 percent("psp"));
-    }
-  }
-}
-
 /// Returns the seconds that it took.
 double update_tables(const flags& given, nn::network& net) {
   const auto start = clock::now();
@@ -138,45 +98,6 @@ nn::network load_for_prediction(const flags& given) {
     update_tables(given, net);
   }
   return net;
-}
-
-/// A number stays one in JSON, and a name in text stays text, whatever it looks like.
-report label_in_json(const memwall::io::vocabulary& names, std::uint32_t id) {
-  if (names.labels.empty()) {
-    return id;
-  }
-  const report number =
-      names.is_text() ? report{} : report::parse(names.labels[id], nullptr, false);
-  return number.is_number_integer() ? number : report(names.labels[id]);
-}
-
-void print_ranking(const flags& given, const memwall::io::vocabulary& names,
-                   const nn::ranking& best) {
-  report figures;
-  for (std::size_t sample = 0; sample < best.labels.size() / best.top; ++sample) {
-    const auto labels = best.labels_of(sample);
-    const auto own = [&](const std::vector<float>& all) {
-      return std::span{all}.subspan(sample * best.top, labels.size());
-    };
-    if (given.json) {
-      report& row = figures["labels"][sample] = report::array();
-      for (const std::uint32_t id : labels) {
-        row.push_back(label_in_json(names, id));
-      }
-      figures["scores"][sample] = own(best.scores);
-      figures["probabilities"][sample] = own(best.probabilities);
-      continue;
-    }
-    for (std::size_t at = 0; at < labels.size(); ++at) {
-      fmt::print("{}{}:{:.6g}", at == 0 ? "" : " ",
-                 names.labels.empty() ? std::to_string(labels[at]) : names.labels[labels[at]],
-                 own(given.scores ? best.scores : best.probabilities)[at]);
-    }
-    fmt::print("\n");
-  }
-  if (given.json) {
-    print(given, figures);
-  }
 }
 
 sample_file read_to_resume(const flags& given, nn::network& net) {
@@ -194,16 +115,6 @@ sample_file read_test(const flags& given, const nn::network& net, const sample_f
   require_known_ids(test, known_ids{net, training});
   require_like_header(test, net);
   return test;
-}
-
-void add_held_out(const nn::held_out_score& score, report& figures) {
-  if (score.samples == 0) {
-    return;
-  }
-  figures.update({{"held_out_samples", score.samples},
-                  {"held_out_p_at_1", score.p_at_1},
-                  {"held_out_logits_p_at_1", score.logits_p_at_1},
-                  {"commonest_p_at_1", score.commonest_p_at_1}});
 }
 
 report run_training(const flags& given, nn::network& net, const sample_file& set,

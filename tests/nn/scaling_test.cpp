@@ -104,7 +104,8 @@ TEST_CASE("a column of years, or a large rare one, does not drown the words besi
 TEST_CASE("a table's hidden layer is not linear, unless that is asked for") {
   blob_table set{1000, 3};
   for (Eigen::Index row = 0; row < 1000; ++row) {
-    set.labels[static_cast<std::size_t>(row)] = {set.values(row, 8) * set.values(row, 9) > 0};
+    set.labels[static_cast<std::size_t>(row)] = {set.values(row, 8) * set.values(row, 9) > 0 ? 1
+                                                                                             : 0};
   }
   const auto held_out = [&](nn::sparse_input first) {
     nn::network net{{.features = 10, .labels = 2, .layers = {first, nn::lsh{}}}};
@@ -208,6 +209,7 @@ TEST_CASE("a table keeps its earlier labels when it trains on a new one alone") 
   const blob_table unseen{400, 2};
   const auto labels_of = [&](int first, int end) {
     std::vector<std::vector<int>> some;
+    some.reserve(set.labels.size());
     for (const auto [label] : set.labels) {
       some.emplace_back(label >= first && label < end ? 1 : 0, label);
     }

@@ -184,10 +184,8 @@ model untrained_like(const model& trained) {
             trained.learns_scaling, trained.has_relu_if_table};
   net.names.words.resize(trained.names.is_text() ? 1 : 0);  // Only to tell that it has some.
   net.shortlist = trained.shortlist;
-  std::vector<layer_shape> shapes;
-  for (const layer_state& layer : trained.layers) {
-    shapes.push_back(layer.shape);
-  }
+  std::vector<layer_shape> shapes(trained.layers.size());
+  std::ranges::transform(trained.layers, shapes.begin(), &layer_state::shape);
   add_drawn_layers(net, shapes);
   return net;
 }

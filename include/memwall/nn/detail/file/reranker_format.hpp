@@ -11,7 +11,7 @@ namespace memwall::nn::detail {
 /// A list of structs, as one list for each of `members`.
 template <class File>
 void transfer_columns(File& file, auto& list, auto... members) {
-  bool is_first = true;
+  bool is_first = true;  // NOLINT(misc-const-correctness): a reader changes it
   const auto transfer_column = [&](auto member) {
     std::vector<std::remove_cvref_t<decltype(list[0].*member)>> column(list.size());
     std::ranges::transform(list, column.begin(), member);

@@ -136,7 +136,7 @@ void rank_shortlist(const model& net, row_numbers labels, std::span<const signal
       fail<numeric_error>("the score of label ", labels[at], " is ", order[at].score);
     }
   }
-  std::sort(order.begin(), order.end(), better{});
+  std::ranges::sort(order, better{});
   const float shift = order.back().score - values[ranked - 1][0];
   for (std::size_t at = ranked; at < labels.size(); ++at) {
     order.push_back({std::min(values[at][0] + shift, order.back().score), labels[at]});

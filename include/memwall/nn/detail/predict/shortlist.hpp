@@ -42,7 +42,8 @@ using list_merger = const std::function<void(hashing::neighbours&, std::size_t)>
 
 /// A retrieval with `factor` times the usual probes of the last layer's tables, which are built.
 inline hashing::retrieval scaled_probes(const model& net, double factor) {
-  const auto usual = static_cast<double>(net.layers.back().index->probes_for(0));
+  const auto& index = net.layers.back().index;
+  const auto usual = static_cast<double>(index ? index->probes_for(0) : 1);
   return {.probes = usual > 1
                         ? static_cast<std::size_t>(std::ceil(std::min(factor * usual, 4096.0)))
                         : 1};
@@ -100,7 +101,7 @@ hashing::neighbours shortlists(const model& net, const sample_source& source, ro
                                counted_context& run, list_merger merge) {
   const layer_state& output = net.layers.back();
   const search_request asked{.vectors = &output.weights,
-                             .index = how == nullptr ? nullptr : &*output.index,
+                             .index = how != nullptr && output.index ? &*output.index : nullptr,
                              .top = std::min(most, output.weights.rows()),
                              .how = how == nullptr ? hashing::retrieval{} : *how};
   hashing::neighbours best = search_samples(net, source, {rows.size(), rows.data()}, asked, run);

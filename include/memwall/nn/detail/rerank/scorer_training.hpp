@@ -122,10 +122,10 @@ class scorer_training {
   /// doubled.
   bool refresh_for(const rerank_options& settings) {
     layer_state& last = net_->layers.back();
-    const bool is_asked = settings.mined_by == miner::tables;
-    if (settings.negatives == 0 || !last.index ||
-        !(is_asked ||
-          (settings.mined_by == miner::automatic && net_->labels >= least_for_tables))) {
+    const bool is_wanted = settings.mined_by == miner::automatic
+                               ? net_->labels >= least_for_tables
+                               : settings.mined_by == miner::tables;
+    if (!is_wanted || settings.negatives == 0 || !last.index) {
       return false;
     }
     std::uint64_t& indexed_at = net_->rerank.indexed_at;

@@ -29,7 +29,7 @@ class replay {
       return;
     }
     const std::size_t size = set.labelled.size();
-    const std::size_t count = std::min<std::uint64_t>(
+    const auto count = std::min<std::uint64_t>(
         {set.so_far.samples - set.frequencies.samples,
          std::max(3 * size, std::min<std::size_t>(20 * size, 1000)), none - real.labels.count});
     const sampling::alias_table table{lacking};

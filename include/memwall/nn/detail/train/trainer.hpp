@@ -3,53 +3,12 @@
 // An epoch is cut into rounds of a few batches. Between two of them tables are rebuilt, LSH
 // negatives are found, and the observer is told; so that is where a run can stop and resume.
 
-#include <bit>
-#include <memwall/nn/detail/building.hpp>
 #include <memwall/nn/detail/train/sampled_softmax.hpp>
+#include <memwall/nn/detail/train/settings.hpp>
 #include <memwall/nn/detail/train/updater.hpp>
 #include <type_traits>
 
 namespace memwall::nn::detail {
-
-[[gnu::cold]] inline const train_options& checked(const train_options& settings) {
-  require_within("nn::network::train: epochs", settings.epochs, 0, 1U << 30);
-  require_within("nn::network::train: batch_size", settings.batch_size, 0, 1U << 20);
-  require_within("nn::network::train: group_size", settings.group_size, 1, 1U << 20);
-  require_within("nn::network::train: decay", settings.decay, 0, 1e6);
-  require_within("nn::network::train: gradient_floor", settings.gradient_floor, 0, 1);
-  require_within("nn::network::train: held_out", settings.held_out, 0, 100'000);
-  require_within("nn::network::train: rerank.negatives", settings.rerank.negatives, 0, 1024);
-  return settings;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller names it
-}
-
-/// One for each layer.
-template <class...>
-[[gnu::cold]] std::vector<any_optimiser> suited_optimisers(const any_optimiser& given,
-                                                           const model& net, input_kind inputs,
-                                                           std::size_t batch_size) {
-  std::vector<any_optimiser> suited;
-  for (const layer_state& layer : net.layers) {
-    layer_role role = layer_role::hidden;
-    if (suited.empty()) {
-      role = inputs.is_table ? layer_role::table_input : layer_role::bag_input;
-    } else if (&layer == &net.layers.back()) {
-      role = inputs.is_table ? layer_role::table_output : layer_role::bag_output;
-    } else if (!inputs.is_table && starts_as_copy(net, suited.size(), false)) {
-      role = layer_role::bag_hidden;
-    }
-    const std::size_t width = &layer == &net.layers.back() ? net.labels : layer.shape.width;
-    suited.push_back(given.suited_to(
-        {role, layer.shape.inputs, batch_size, layer.state_size(), width, inputs.length}));
-    const std::size_t size = suited.back().state_size(layer.weights.cols());
-    require_within("nn::network::train: the optimiser's state_size", size, 0, 1U << 28);
-    if (!layer.optimiser.empty() && size != layer.state_size()) {
-      fail("nn::network::train: the optimiser keeps ", size, " floats for a row, and the one used ",
-           "before kept ", layer.state_size(),
-           "; go on with the same optimiser, or drop its state");
-    }
-  }
-  return suited;
-}
 
 /// `Ranks` takes over the passes of a network that lies in several processes. Its
 /// `pass(task, groups)` leaves each group's losses and terms, and its `embed(rows)` returns the
@@ -67,7 +26,7 @@ class trainer {
         run_{run},
         ranks_{ranks},
         set_{&set},
-        batch_size_{settings.batch_size == 0 ? usual_batch() : settings.batch_size},
+        batch_size_{settings.batch_size == 0 ? usual_batch(set) : settings.batch_size},
         group_size_{std::min({settings.group_size, batch_size_, set_->labelled.size()})},
         optimisers_{suited_optimisers(settings.optimiser, net, set.inputs, batch_size_)},
         plan_{settings, net, set} {
@@ -103,16 +62,6 @@ class trainer {
     updater<> updates;
     std::vector<group> groups;  ///< Those of the batch that this worker leads.
   };
-
-  /// A table needs more steps than bags do. With under 16 in an epoch, rare labels go unlearned.
-  [[nodiscard]] std::size_t usual_batch() const noexcept {
-    const std::size_t size = set_->labelled.size();
-    const bool is_table = set_->inputs.is_table;
-    const std::size_t least =
-        std::clamp<std::uint64_t>(set_->so_far.samples / (is_table ? 192 : 16), 1, 16);
-    return std::clamp<std::size_t>(std::bit_floor(size / (is_table ? 192 : 32)),
-                                   std::bit_floor(least), 256);
-  }
 
   [[nodiscard]] std::size_t chosen_by(group_chooser choose) const {
     const layer_state& last = net_->layers.back();
@@ -289,6 +238,7 @@ class trainer {
     }
 
     std::vector<row_update> rules;
+    rules.reserve(optimisers_.size());
     for (const any_optimiser& each : optimisers_) {
       rules.push_back(each.at(
           {step - net_->at.optimiser_at, decay_after(net_->at.samples_done + batch.first)}));
