@@ -18,7 +18,7 @@ struct feature {
 
 using row_numbers = std::span<const std::uint32_t>;
 
-/// `append(rows, numbers, batch)` adds the rows of those numbers, as they are.
+/// `append(rows, numbers, batch)` adds the rows of those numbers, unscaled and unsorted.
 template <class T>
 struct row_source {
   const void* rows = nullptr;
@@ -90,6 +90,27 @@ void append_rows(const void* erased, row_numbers rows, ragged_rows<T>& batch) {
   }
 }
 
+/// For a dense matrix. It leaves out the zeros, with no branch that their pattern could mislead.
+template <class Rows>
+void append_nonzeros(const void* erased, row_numbers rows, ragged_rows<feature>& batch) {
+  const Rows& all = *static_cast<const Rows*>(erased);
+  const auto width = static_cast<std::size_t>(all.cols());
+  for (const std::uint32_t row : rows) {
+    memwall::detail::prefetch_bytes(all.row(row).data(), width * sizeof(*all.data()));
+  }
+  std::size_t end = batch.values.size();
+  batch.values.resize(end + (rows.size() * width));
+  feature* const kept = batch.values.data();
+  for (const std::uint32_t row : rows) {
+    for_each_entry(all, row, [&](auto id, auto value) {
+      kept[end] = {static_cast<std::uint32_t>(id), static_cast<float>(value)};
+      end += static_cast<float>(value) != 0 ? 1U : 0U;
+    });
+    batch.starts.push_back(end);
+  }
+  batch.values.resize(end);
+}
+
 /// Features or labels. Throws at a negative id, an id of `limit` or more, or a value that is no
 /// finite float.
 template <class Rows, class T = std::conditional_t<label_rows<Rows>, std::uint32_t, feature>>
@@ -108,7 +129,11 @@ row_source<T> checked_rows(const Rows& given, std::uint64_t limit) {
       }
     });
   }
-  return {&given, row_count(given), append_rows<Rows, T>};
+  if constexpr (eigen_row_major<Rows> && requires { given.row(0).data(); }) {
+    return {&given, row_count(given), append_nonzeros<Rows>};
+  } else {
+    return {&given, row_count(given), append_rows<Rows, T>};
+  }
 }
 
 sample_source checked_samples(const auto& features, std::size_t feature_limit, const auto& labels,
