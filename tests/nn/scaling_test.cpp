@@ -137,6 +137,29 @@ TEST_CASE("each optimiser's defaults train a shallow and a deep network, on tabl
   CHECK(toy_set{300, 100, 1}.precision(net) > 0.9);
 }
 
+TEST_CASE("Adam's own rate is higher for a hidden layer with few neurons active") {
+  const blob_table set{60, 1};
+  const auto trained = [&](nn::lazy_adam adam) {
+    nn::network net{
+        {.features = 10,
+         .labels = 4,
+         .layers = {nn::sparse_input{128}, nn::lsh{.width = 64, .active = 4}, nn::dense{}}}};
+    const auto before = net.weights(1).values;
+    net.train(set.values, set.labels,
+              {.epochs = 1, .batch_size = 60, .optimiser = adam, .decay = 0, .held_out = 0});
+    const auto after = net.weights(1).values;
+    // Adam's first step moves a weight by the rate itself.
+    double furthest = 0;
+    for (std::size_t at = 0; at < after.size(); ++at) {
+      furthest = std::max<double>(furthest, std::abs(after[at] - before[at]));
+    }
+    return furthest;
+  };
+  const double dense_rate = nn::lazy_adam{}.suited_to({.inputs = 128}).rate;
+  CHECK(std::abs((trained({}) / dense_rate) - 2) < 0.01);
+  CHECK(std::abs((trained({0.01}) / 0.01) - 1) < 0.01);
+}
+
 TEST_CASE("a copy of the weights brings their scaling, and raw rows get none") {
   const blob_table set{60, 1};
   const table changed = set.in_other_units();

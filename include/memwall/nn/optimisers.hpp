@@ -32,6 +32,7 @@ struct layer_traits {
   std::size_t state_size = 0;  ///< The floats that earlier training has left for each row.
   std::size_t width = 1;
   double input_length = 1;  ///< Of a sample's features, as the root of its mean square.
+  double active_share = 1;  ///< Of a hidden layer's neurons, those that one sample uses.
 };
 
 /// `state_size(width)` is how many floats, zero at first, it keeps for a row of `width` weights.

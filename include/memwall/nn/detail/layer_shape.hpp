@@ -36,6 +36,11 @@ struct layer_shape {
   [[nodiscard]] std::size_t cols() const noexcept {
     return kind == layer_kind::sparse_input ? width : inputs + 1;
   }
+
+  /// Of a hidden layer's neurons, those that one sample uses.
+  [[nodiscard]] double active_share() const noexcept {
+    return kind == layer_kind::lsh ? static_cast<double>(active) / static_cast<double>(width) : 1;
+  }
 };
 
 /// The share of its neurons that must have changed for a learned hasher to learn again.

@@ -20,9 +20,11 @@ std::uint64_t rebuild_period(const standalone_state& own) {
 template <class...>
 any_optimiser suited_optimiser(standalone_state& own) {
   const layer_state& layer = own.layer();
-  any_optimiser suited = own.settings.optimiser.suited_to({own.settings.role, layer.shape.inputs,
-                                                           std::max<std::size_t>(own.samples, 1),
-                                                           layer.state_size(), layer.shape.width});
+  const layer_role role = own.settings.role;
+  const bool is_last = role == layer_role::bag_output || role == layer_role::table_output;
+  any_optimiser suited = own.settings.optimiser.suited_to(
+      {role, layer.shape.inputs, std::max<std::size_t>(own.samples, 1), layer.state_size(),
+       layer.shape.width, 1, is_last ? 1 : layer.shape.active_share()});
   require_within("nn::layer_options: the optimiser's state_size",
                  suited.state_size(layer.weights.cols()), layer.state_size(),
                  layer.optimiser.empty() ? 1U << 28 : layer.state_size());

@@ -76,8 +76,10 @@ MEMWALL_LAZY_DECL row_update rowwise_adagrad::at(optimiser_step step) const {
 }
 
 MEMWALL_DECL lazy_adam lazy_adam::suited_to(const layer_traits& layer) const {
-  return {detail::rate_for(layer, rate, {0.01, 5e-5, 0.01, 0.02, 0.0015, 0.005}), beta1, beta2,
-          epsilon};
+  // A neuron that few samples use is stepped less often.
+  const double seldom = rate.is_given() ? 1 : std::min(std::pow(layer.active_share, -0.25), 3.0);
+  return {seldom * detail::rate_for(layer, rate, {0.01, 5e-5, 0.01, 0.02, 0.0015, 0.005}), beta1,
+          beta2, epsilon};
 }
 
 MEMWALL_DECL std::size_t lazy_adam::state_size(std::size_t width) const {

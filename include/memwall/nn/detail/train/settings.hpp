@@ -35,9 +35,10 @@ template <class...>
     } else if (!inputs.is_table && starts_as_copy(net, suited.size(), false)) {
       role = layer_role::bag_hidden;
     }
-    const std::size_t width = &layer == &net.layers.back() ? net.labels : layer.shape.width;
-    suited.push_back(given.suited_to(
-        {role, layer.shape.inputs, batch_size, layer.state_size(), width, inputs.length}));
+    const bool is_last = &layer == &net.layers.back();
+    suited.push_back(given.suited_to({role, layer.shape.inputs, batch_size, layer.state_size(),
+                                      is_last ? net.labels : layer.shape.width, inputs.length,
+                                      is_last ? 1 : layer.shape.active_share()}));
     const std::size_t size = suited.back().state_size(layer.weights.cols());
     require_within("nn::network::train: the optimiser's state_size", size, 0, 1U << 28);
     if (!layer.optimiser.empty() && size != layer.state_size()) {
