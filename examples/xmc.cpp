@@ -39,7 +39,8 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, flags& 
       add.flag("--exact", given.exact, "Predict by an exact scan, even among many labels");
   add.flag("--tables", given.by_tables, "Predict through the tables, even among few labels")
       ->excludes(exact);
-  add.count("--probes", given.probes, "Buckets that a prediction looks into; 0 is the usual number")
+  add.count("--probes", given.probes,
+            "Buckets that a prediction looks into; 0 is what training chose")
       ->check(CLI::Range(0, 4096))
       ->excludes(exact);
   return command;

@@ -55,10 +55,9 @@ void check_flags(const flags& given) {
   examples::guard_outputs({{"the model", given.model_file}}, {});
 }
 
-/// Among fewer labels, a scan is about as fast.
 bool uses_tables(const flags& given, const nn::network& net) {
   return given.by_tables || given.named.contains("--probes") ||
-         (!given.exact && net.labels() >= 8192 && has_learned_tables(net.note()));
+         (!given.exact && net.prefers_tables());
 }
 
 nn::ranking rank(const flags& given, const nn::network& net, const sparse_samples& set,

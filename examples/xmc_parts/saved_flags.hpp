@@ -23,7 +23,6 @@ void for_each_saved_flag(auto& given, const auto& visit) {
   visit("--no-rerank", given.no_rerank);
   visit("--mined", given.training.rerank.negatives);
   visit("--mined-by", given.mined_by);
-  visit("--hasher", given.hasher);
   visit("--frequent", given.frequent);
   visit("--uniform", given.uniform);
   visit("--own-uniform", given.own_uniform);
@@ -49,16 +48,9 @@ inline std::vector<marker> saved_markers(const std::string& note) {
                                    : std::vector<marker>{};
 }
 
-/// Whether the note says that the tables are learned buckets. Random hashers find too little.
-inline bool has_learned_tables(const std::string& note) {
-  const auto saved = nlohmann::json::parse(note, nullptr, false);
-  return saved.contains("--hasher") && saved.at("--hasher") == "learned";
-}
-
 /// What the command line names comes first. A note that another program wrote changes nothing.
 inline flags with_saved_flags(flags given, const std::string& note) {
   const auto saved = nlohmann::ordered_json::parse(note, nullptr, false);
-  given.hasher.clear();  // Unless the note tells, it may be any.
   for_each_saved_flag(given, [&](const char* name, auto& value) {
     if (saved.contains(name) && !given.named.contains(name)) {
       saved.at(name).get_to(value);

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <memwall/nn/detail/rerank/hinge_solver.hpp>
 #include <memwall/nn/detail/rerank/mixing.hpp>
 #include <numeric>
@@ -292,4 +293,44 @@ TEST_CASE("a shortlist has room for many labels, and a greater top changes no ea
   CHECK(std::ranges::is_permutation(usual.labels_of(0), set.labels[0]));
   CHECK(std::ranges::equal(all.labels_of(0), usual.labels_of(0)));
   CHECK(std::ranges::equal(std::span{all.probabilities}.first(usual.top), usual.probabilities));
+}
+
+TEST_CASE("the tables are probed until they find nearly what a scan does") {
+  // A sum of unrelated samples lies near none of its labels.
+  const auto sums = [](std::size_t rows, std::uint64_t seed) {
+    toy_set set{rows, 3000, seed};
+    const toy_set more{rows, 3000, seed + 10};
+    for (std::size_t row = 0; row < rows; ++row) {
+      std::ranges::copy(more.features[row], std::back_inserter(set.features[row]));
+      std::ranges::copy(more.labels[row], std::back_inserter(set.labels[row]));
+    }
+    return set;
+  };
+  const toy_set set = sums(8000, 0);
+  const toy_set unseen = sums(1000, 1);
+  nn::network net = set.network(
+      {nn::sparse_input{64}, nn::lsh{.hasher = memwall::hashing::learned_buckets{.buckets = 400}}});
+  net.train(set.features, set.labels,
+            {.epochs = 2, .held_out = 250, .rerank = {.mined_by = nn::miner::tables}});
+  const auto precision = [&](const nn::ranking& best) {
+    return precision_at(3, best, unseen.labels);
+  };
+  const double exact = precision(net.predict(unseen.features, 3));
+  CHECK(precision(net.predict_by_tables(unseen.features, 3, {.probes = 40})) < 0.95 * exact);
+  CHECK(precision(net.predict_by_tables(unseen.features, 3)) > 0.96 * exact);
+  CHECK_FALSE(net.prefers_tables());
+}
+
+TEST_CASE("tables that are measured to miss little are preferred among many labels") {
+  toy_set set{1000, 50};
+  set.options.labels = 8192;
+  for (auto& own : set.labels) {
+    own.resize(1);
+  }
+  for (const bool mines : {false, true}) {
+    nn::network net = set.network({nn::sparse_input{16}, nn::lsh{}});
+    net.train(set.features, set.labels, {.held_out = 128, .rerank = {.is_on = mines}});
+    net.rebuild_tables();
+    CHECK(net.prefers_tables() == mines);
+  }
 }

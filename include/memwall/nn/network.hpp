@@ -98,6 +98,10 @@ class network {
     return predict_by_tables(samples, predict_options{top}, how, optional...);
   }
 
+  /// Whether held-out samples showed `predict_by_tables`, with its default probes, to be nearly as
+  /// accurate as `predict`, and it is the faster.
+  [[nodiscard]] MEMWALL_DECL bool prefers_tables() const;
+
   /// Brings the output layer's tables up to date with its weights. Optional arguments: an execution
   /// policy, a ledger and a machine.
   template <detail::building_argument... Optional>

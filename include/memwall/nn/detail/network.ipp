@@ -38,6 +38,7 @@ MEMWALL_DECL bool network::knows_feature(std::size_t id) const noexcept {
 MEMWALL_DECL bool network::knows_label(std::size_t id) const noexcept {
   return id < model_->record.knows_label.size() && model_->record.knows_label[id] != 0;
 }
+MEMWALL_DECL bool network::prefers_tables() const { return detail::prefers_tables(*model_); }
 
 MEMWALL_LAZY_DECL
 train_result network::train_on(const detail::sample_source& source, const train_options& settings,

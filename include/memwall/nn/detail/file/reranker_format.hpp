@@ -4,6 +4,7 @@
 
 #include <memwall/nn/detail/building.hpp>
 #include <memwall/nn/detail/file/fields.hpp>
+#include <memwall/nn/detail/predict/probing.hpp>
 #include <memwall/nn/detail/rerank/mixing.hpp>
 
 namespace memwall::nn::detail {
@@ -39,6 +40,7 @@ void transfer_scaling_and_reranker(File& file, auto& net) {
 
   auto& state = net.rerank;
   transfer(file, net.shortlist, longest_shortlist);
+  transfer(file, state.probe_factor, most_probe_factor);
   transfer(file, state.is_regression, 1);
   transfer_each(file, state.fitted_at, state.indexed_at, state.awaited, net.spared.below,
                 net.spared.in_chunks, net.spared.chunks);

@@ -2,16 +2,10 @@
 
 // From shortlists to the labels' signals, scores and probabilities.
 
-#include <memwall/nn/detail/predict/shortlist.hpp>
+#include <memwall/nn/detail/predict/probing.hpp>
 #include <memwall/nn/detail/rerank/mixing.hpp>
 
 namespace memwall::nn::detail {
-
-/// A shortlist reaches further down than the best label does, so it takes twice the usual probes.
-inline hashing::retrieval for_shortlists(const model& net, hashing::retrieval how) {
-  how.probes = how.probes == 0 ? scaled_probes(net, 2).probes : how.probes;
-  return how;
-}
 
 /// One worker's scratch.
 template <class...>

@@ -61,6 +61,8 @@ struct reranker {
   bool is_regression = false;           ///< Whether the classifiers are one logistic regression.
   score_mix mix{};
   evidence pending{};  ///< From small sets, until there is enough to fit the mix again.
+  /// The probes of a prediction over the hasher's usual ones, or 0 if that has not been measured.
+  std::uint32_t probe_factor = 0;
 
   std::uint64_t fitted_at = 0;   ///< The step at which the scorers last took a set.
   std::uint64_t indexed_at = 0;  ///< The step at which mining last refreshed the tables.

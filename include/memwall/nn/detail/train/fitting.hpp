@@ -172,6 +172,7 @@ class fitting {
       return false;
     }
     checked_.add(understudy, source_, samples, counted, merge_);
+    net_->rerank.probe_factor = understudy.rerank.probe_factor;
     counted.report(understudy.stored_bytes());
     return true;
   }

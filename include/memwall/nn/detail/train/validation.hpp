@@ -20,12 +20,9 @@ class validation {
  public:
   evidence held;
 
-  /// Through the tables if they are up to date, and the labels are many.
-  void add(const model& net, const sample_source& source, std::span<const held_sample> samples,
+  /// If mining has just brought the tables up to date, the samples first fit their probes.
+  void add(model& net, const sample_source& source, std::span<const held_sample> samples,
            counted_context& run, list_merger merge) {
-    const auto& index = net.layers.back().index;
-    const bool by_tables = net.rerank.indexed_at == net.at.steps && index && index->is_current();
-    const hashing::retrieval how = by_tables ? for_shortlists(net, {}) : hashing::retrieval{};
     const auto& counts = net.record.frequencies.counts;
     const auto commonest =
         static_cast<std::uint32_t>(std::ranges::max_element(counts) - counts.begin());
@@ -36,6 +33,13 @@ class validation {
     read_labels(source, rows, truth);
 
     const sample_source unlabelled{source.features};
+    const auto& index = net.layers.back().index;
+    const bool has_tables = net.rerank.indexed_at == net.at.steps && index && index->is_current();
+    if (has_tables) {
+      fit_probes(net, unlabelled, rows, truth, run, merge);
+    }
+    const bool by_tables = has_tables && prefers_tables(net);
+    const hashing::retrieval how = by_tables ? for_shortlists(net, {}) : hashing::retrieval{};
     const auto lists =
         shortlists(net, unlabelled, rows, 1, net.shortlist, by_tables ? &how : nullptr, run, merge);
     std::vector<signals> found(lists.ids.size());
