@@ -69,6 +69,16 @@ struct game_move {
   friend constexpr bool operator==(const game_move&, const game_move&) = default;
 };
 
+/// A move of a graph, with its place in the arena.
+struct placed_move {
+  move_kind kind{};
+  std::uint64_t node = 0;
+  std::uint64_t offset = 0;     ///< Where the value lies, or comes to. 0 for `delete_blue`.
+  std::uint64_t workspace = 0;  ///< For `compute`, the offset of the operation's workspace.
+
+  friend constexpr bool operator==(const placed_move&, const placed_move&) = default;
+};
+
 /// The game's notation, such as "Compute(7)" or "Delete-Red(6)".
 inline std::string to_string(const game_move& move) {
   constexpr std::array<const char*, 7> names{"Compute",     "Store",    "Load", "Delete-Red",

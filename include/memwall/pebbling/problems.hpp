@@ -51,12 +51,24 @@ struct layers {
   bytes planner_memory{std::uint64_t{1} << 24};
 };
 
-/// An operation and the value that it makes.
+/// An operation and the value that it makes. With `view_of` or `output_of` it is a value alone,
+/// which has no inputs but the node that it names, and whose `cost`, `is_recomputable` and
+/// `workspace` are not used. Every node that it names is an earlier one.
 struct node {
   double cost = 1;
   bytes size{1};
-  std::vector<std::size_t> inputs{};  ///< Earlier nodes.
+  std::vector<std::size_t> inputs{};
   bool is_recomputable = true;
+  bool is_kept = false;  ///< It is in fast memory at the end.
+  bytes workspace{};     ///< What the operation needs only while it runs.
+  /// It lies in that node's memory, so its own `size` is not used either.
+  std::optional<std::size_t> view_of{};
+  /// It is a further output of that node's operation.
+  std::optional<std::size_t> output_of{};
+  /// It is written over that input, which is no smaller, and which no later node reads.
+  std::optional<std::size_t> overwrites{};
+  /// Nodes that it does not read, but that are first computed before it, if the graph `reorders`.
+  std::vector<std::size_t> after{};
 };
 
 /// An unlimited slow memory. Costs are for one byte.
@@ -65,12 +77,15 @@ struct slow_memory {
   double read = 0;
 };
 
-/// Every node is to be computed, and for the first time in this order. Computing one takes its
-/// inputs and itself in fast memory, which holds `budget`.
+/// Every node is to be computed, and the last one last. An operation takes its inputs, outputs and
+/// workspace in fast memory, which is one arena of `budget` bytes.
 struct graph {
   std::vector<node> nodes{};
   bytes budget{};
   std::optional<slow_memory> spill{};
+  /// Whether operations may be first computed in another order than that of `nodes`.
+  bool reorders = false;
+  bytes alignment{1};  ///< A power of two. Every offset and size is rounded up to it.
 };
 
 /// The red-blue pebble game for the gradient of a chain of nodes 0 to `length`. A red pebble is a
