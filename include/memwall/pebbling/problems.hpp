@@ -132,4 +132,10 @@ class infeasible : public invalid_argument {
   std::uint64_t smallest_;
 };
 
+/// More than `plan` can solve exactly. `plan_heuristic` takes it.
+class too_large : public invalid_argument {
+ public:
+  using invalid_argument::invalid_argument;
+};
+
 }  // namespace memwall::pebbling
