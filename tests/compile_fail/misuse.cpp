@@ -39,6 +39,7 @@ auto dangling = kmeans::model{}.matrix();
 // error: deleted
 
 #elif defined(MISUSE_pebbling)
+#include <memory>
 #include <memwall/pebbling.hpp>
 void a(const pebbling::schedule& actions, double state) {
   pebbling::run(actions, state, [](double, pebbling::forward_step) {}, [](double&, auto) {});
@@ -49,6 +50,19 @@ struct named {
 };
 void b(const named& state) { static_cast<void>(pebbling::in_files{"."}.open(state)); }
 // error: needs a state_codec
+struct handle {
+  std::unique_ptr<int> owned;
+};
+void c(const pebbling::schedule& actions, handle& state) {
+  pebbling::run(actions, state, [](handle&, pebbling::forward_step) {}, [](handle&, auto) {});
+}
+// error: cannot be copied, so each tier needs a store with a codec
+void d(handle& state) { pebbling::measure_store(state, pebbling::encoded_in_ram{}, 1); }
+// error: encoded_in_ram needs a state_codec
+void e(handle& state) {
+  pebbling::measure_step(state, [](handle&, pebbling::forward_step) {});
+}
+// error: measure_step needs a store
 
 #elif defined(MISUSE_nn)
 #include <memwall/nn.hpp>

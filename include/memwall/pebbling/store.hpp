@@ -1,17 +1,18 @@
 #pragma once
 
 #include <concepts>
-#include <list>
 #include <memwall/core/file_path.hpp>
 #include <memwall/pebbling/codec.hpp>
 #include <memwall/pebbling/detail/run/file_slots.hpp>
+#include <memwall/pebbling/detail/run/ram_slots.hpp>
 
 namespace memwall::pebbling {
 
-/// A copy must own its data, so no pointer, view or `Eigen::Map` or `Ref` will do.
+/// It must own its data, so no pointer, view or `Eigen::Map` or `Ref` will do. One that cannot be
+/// copied needs stores that encode it.
 template <class State>
 concept checkpointable =
-    std::copyable<State> && !std::is_pointer_v<State> && !std::ranges::view<State> &&
+    std::movable<State> && !std::is_pointer_v<State> && !std::ranges::view<State> &&
     (std::default_initializable<State> || !requires { typename State::PlainObject; });
 
 /// The slots of one tier, for one run. Each is known by its step. `get` leaves the slot as it is.
@@ -33,46 +34,12 @@ concept store = requires(Policy& policy, const State& state) {
 
 namespace detail {
 
-template <class State>
-class ram_slots {
- public:
-  explicit ram_slots(bool reuses_memory) noexcept : reuses_memory_{reuses_memory} {}
-
-  void put(std::uint64_t step, const State& state) {
-    if (spare_.empty()) {
-      held_.push_front({step, state});
-    } else {
-      spare_.front().step = step;
-      spare_.front().state = state;
-      held_.splice(held_.begin(), spare_, spare_.begin());
-    }
-  }
-
-  void get(std::uint64_t step, State& state) { state = find(step)->state; }
-
-  void take(std::uint64_t step, State& state) {
-    std::ranges::swap(state, find(step)->state);
-    erase(step);
-  }
-
-  void erase(std::uint64_t step) {
-    spare_.splice(spare_.begin(), held_, find(step));
-    spare_.erase(reuses_memory_ ? spare_.end() : spare_.begin(), spare_.end());
-  }
-
- private:
-  struct slot {
-    std::uint64_t step;
-    State state;
-  };
-
-  typename std::list<slot>::iterator find(std::uint64_t step) {
-    return std::ranges::find(held_, step, &slot::step);
-  }
-
-  bool reuses_memory_;
-  std::list<slot> held_;  ///< The latest first, since that is nearly always the one that is wanted.
-  std::list<slot> spare_;
+/// What a store opens after its assertion has failed, so that no more errors follow that one.
+struct refused_slots {
+  void put(std::uint64_t /*step*/, const auto& /*state*/) const {}
+  void get(std::uint64_t /*step*/, auto& /*state*/) const {}
+  void take(std::uint64_t /*step*/, auto& /*state*/) const {}
+  void erase(std::uint64_t /*step*/) const {}
 };
 
 }  // namespace detail
@@ -84,9 +51,38 @@ struct in_ram {
   bool reuses_memory = true;
 
   template <checkpointable State>
-  [[nodiscard]] detail::ram_slots<State> open(const State& /*first*/) const {
-    return detail::ram_slots<State>{reuses_memory};
+  [[nodiscard]] auto open(const State& /*first*/) const {
+    static_assert(std::copyable<State>,
+                  "this state cannot be copied, so each tier needs a store with a codec: "
+                  "encoded_in_ram{codec} or in_files{folder, codec}");
+    if constexpr (std::copyable<State>) {
+      return detail::ram_slots<State>{reuses_memory};
+    } else {
+      return detail::refused_slots{};
+    }
   }
+};
+
+/// What a codec makes of each state, in RAM: for a state that cannot be copied, or to compress.
+template <class Codec = raw_codec<>>
+class encoded_in_ram {
+ public:
+  explicit encoded_in_ram(Codec coder = Codec{}) : coder_{std::move(coder)} {}
+
+  template <checkpointable State>
+  [[nodiscard]] auto open(const State& /*first*/) const {
+    static_assert(
+        state_codec<Codec, State>,
+        "encoded_in_ram needs a state_codec for this state, such as raw_codec{&type::member}");
+    if constexpr (state_codec<Codec, State>) {
+      return detail::encoded_slots<Codec>{coder_};
+    } else {
+      return detail::refused_slots{};
+    }
+  }
+
+ private:
+  Codec coder_;
 };
 
 struct file_options {
@@ -108,13 +104,13 @@ class in_files {
       : folder_{std::move(folder)}, coder_{std::move(coder)}, overlaps_{given.overlaps} {}
 
   template <checkpointable State>
-  [[nodiscard]] auto open(const State& first) const {
+  [[nodiscard]] auto open(const State& /*first*/) const {
     static_assert(state_codec<Codec, State>,
                   "in_files needs a state_codec for this state, such as raw_codec{&type::member}");
     if constexpr (state_codec<Codec, State>) {
       return detail::file_slots<Codec>{folder_, coder_, overlaps_};
     } else {
-      return in_ram{}.open(first);  // So that no more errors follow that one.
+      return detail::refused_slots{};
     }
   }
 

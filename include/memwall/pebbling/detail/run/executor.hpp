@@ -114,8 +114,13 @@ struct executor {
 
   template <class Slots>
   static holding holding_of(const Slots& /*slots*/) {
-    const holding in_memory = plain_data<State> ? holding::by_value : holding::by_pointer;
-    return requires { Slots::is_in_file; } ? holding::in_file : in_memory;
+    if constexpr (requires { Slots::is_in_file; }) {
+      return holding::in_file;
+    } else if constexpr (!std::copyable<State> || requires { Slots::is_encoded; }) {
+      return holding::encoded;
+    } else {
+      return plain_data<State> ? holding::by_value : holding::by_pointer;
+    }
   }
 
   void transfer(const action& next, auto& slots) {

@@ -16,6 +16,7 @@ namespace memwall::pebbling::detail {
 enum class holding : std::uint8_t {
   by_pointer,  ///< Taking one swaps the buffers.
   by_value,    ///< Taking one swaps their contents.
+  encoded,     ///< Taking one decodes it, which is a copy.
   in_file,     ///< They pass through one buffer to the system's cache of pages.
 };
 
@@ -117,7 +118,7 @@ class state_traffic {
         sweep({{tier.staging, false}});  // The checksum.
       }
       copy(tier.staging, working_);
-    } else if (kind == load) {
+    } else if (kind == load || (kind == take && how == holding::encoded)) {
       copy(found->id, working_);
     } else if (kind == take_tape) {
       sweep({{found->id, false}});
