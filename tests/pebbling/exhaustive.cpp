@@ -141,6 +141,106 @@ class step_search {
   bool holds_tapes_;
 };
 
+/// It counts live bytes. Sets hold the nodes that own memory, and a view stands for its owner.
+class graph_search {
+ public:
+  explicit graph_search(const memwall::pebbling::graph& problem) : problem_{problem} {
+    for (unsigned at = 0; at < problem.nodes.size(); ++at) {
+      const auto& own = problem.nodes[at];
+      owners_.push_back(own.view_of ? owners_[*own.view_of] : 1U << at);
+      kept_ |= own.is_kept || at + 1 == problem.nodes.size() ? owners_[at] : 0;
+      if (own.output_of) {
+        operations_.at(*own.output_of).writes |= 1U << at;
+      } else if (!own.view_of) {
+        add_operation(at);
+      }
+    }
+  }
+
+  [[nodiscard]] std::optional<double> least_cost() const {
+    return cheapest_win(position{}, [&](const position& now, const auto& go) {
+      bool has_won = (now.red & kept_) == kept_;
+      for (const auto& [at, one] : operations_) {
+        compute(now, at, one, go);
+        has_won = has_won && (now.made & one.writes) != 0;
+      }
+      for (unsigned own = 1; own <= now.made; own *= 2) {
+        transfer(now, own, go);
+      }
+      return has_won;
+    });
+  }
+
+ private:
+  struct position {
+    unsigned made = 0;
+    unsigned red = 0;
+    unsigned blue = 0;
+
+    friend auto operator<=>(const position&, const position&) = default;
+  };
+
+  struct operation {
+    unsigned writes = 0;
+    unsigned reads = 0;
+    unsigned uses_up = 0;
+    unsigned follows = 0;
+  };
+
+  void add_operation(unsigned at) {
+    const auto& own = problem_.nodes[at];
+    operation one{1U << at, 0, own.overwrites ? owners_[*own.overwrites] : 0};
+    for (const std::size_t input : own.inputs) {
+      one.reads |= owners_[input];
+    }
+    for (const std::size_t earlier : own.after) {
+      one.follows |= owners_[earlier];
+    }
+    for (const auto& [earlier, other] : operations_) {
+      one.follows |= !problem_.reorders || (other.reads & one.uses_up) != 0 ? 1U << earlier : 0;
+    }
+    operations_[at] = one;
+  }
+
+  [[nodiscard]] std::uint64_t size_of(unsigned set) const {
+    std::uint64_t size = 0;
+    for (unsigned at = 0; at < problem_.nodes.size(); ++at) {
+      size += (set >> at) % 2 * problem_.nodes[at].size.count();
+    }
+    return size;
+  }
+
+  void compute(const position& now, std::size_t at, const operation& one, const auto& go) const {
+    const auto& own = problem_.nodes[at];
+    const bool may_run =
+        (now.made & one.writes) != 0 ? own.is_recomputable : (one.follows & ~now.made) == 0;
+    const std::uint64_t used = size_of(now.red | one.writes) + own.workspace.count() -
+                               (own.overwrites ? own.size.count() : 0);
+    if (may_run && (one.reads & ~now.red) == 0 && (one.writes & now.red) == 0 &&
+        used <= problem_.budget.count()) {
+      go({now.made | one.writes, (now.red & ~one.uses_up) | one.writes, now.blue}, own.cost);
+    }
+  }
+
+  void transfer(const position& now, unsigned own, const auto& go) const {
+    const auto size = static_cast<double>(size_of(own));
+    if ((now.red & own) != 0) {
+      go({now.made, now.red ^ own, now.blue}, 0);
+      if (problem_.spill) {
+        go({now.made, now.red, now.blue | own}, size * problem_.spill->write);
+      }
+    } else if (problem_.spill && (now.blue & own) != 0 &&
+               size_of(now.red | own) <= problem_.budget.count()) {
+      go({now.made, now.red | own, now.blue}, size * problem_.spill->read);
+    }
+  }
+
+  const memwall::pebbling::graph& problem_;
+  std::vector<unsigned> owners_;
+  std::map<std::size_t, operation> operations_;
+  unsigned kept_ = 0;
+};
+
 }  // namespace
 
 std::optional<double> least_cost(const pebbling::chain& problem) {
@@ -151,34 +251,8 @@ std::optional<double> least_cost(const pebbling::layers& problem) {
   return step_search{problem}.least_cost();
 }
 
-std::optional<double> least_cost(const memwall::pebbling::graph& problem) {
-  using position = std::array<unsigned, 3>;  // Nodes computed, the red set and the blue set.
-  const auto& nodes = problem.nodes;
-  return cheapest_win(position{}, [&](const position& now, const auto& go) {
-    const auto [done, red, blue] = now;
-    std::uint64_t used = 0;
-    for (unsigned at = 0; at < done; ++at) {
-      used += (red >> at) % 2 * nodes[at].size.count();
-    }
-    for (unsigned at = 0; at <= done && done < nodes.size(); ++at) {
-      const unsigned own = 1U << at;
-      const auto size = static_cast<double>(nodes[at].size.count());
-      const auto is_red = [held = red](std::size_t node) { return (held >> node) % 2 == 1; };
-      const bool has_room = used + nodes[at].size.count() <= problem.budget.count();
-      if (is_red(at)) {
-        go({done, red ^ own, blue}, 0);
-      } else if (has_room && (at == done || nodes[at].is_recomputable) &&
-                 std::ranges::all_of(nodes[at].inputs, is_red)) {
-        go({std::max(done, at + 1), red | own, blue}, nodes[at].cost);
-      }
-      if (problem.spill && is_red(at)) {
-        go({done, red, blue | own}, size * problem.spill->write);
-      } else if (problem.spill && has_room && (blue & own) != 0) {
-        go({done, red | own, blue}, size * problem.spill->read);
-      }
-    }
-    return done == nodes.size();
-  });
+std::optional<double> least_cost(const pebbling::graph& problem) {
+  return graph_search{problem}.least_cost();
 }
 
 double plain_recurrence(const pebbling::chain& problem) {

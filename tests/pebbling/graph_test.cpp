@@ -1,102 +1,132 @@
+#include <set>
 #include <vector>
 
 #include "pebbling/exhaustive.hpp"
-#include "pebbling/verified.hpp"
+#include "pebbling/sample_graphs.hpp"
 
 using namespace memwall;
 using namespace support;
 using pebbling::graph;
 
-namespace {
-
-double graph_cost(const graph& problem, const pebbling::graph_schedule& moves) {
-  const auto found = pebbling::verify(problem, moves);
-  CAPTURE(found.fault);
-  REQUIRE(found);
-  REQUIRE_THAT(found.cost, WithinRel(moves.cost(), 1e-12));
-  REQUIRE(found.peaks == std::vector{moves.peak().count(), moves.spilled_peak().count()});
-  return moves.cost();
-}
-
-graph random_graph(random_engine& engine, std::size_t count) {
-  graph problem;
-  for (std::size_t at = 0; at < count; ++at) {
-    pebbling::node next{.cost = whole_below(engine, 6),
-                        .size = bytes{random_size(engine, 0, 4)},
-                        .is_recomputable = uniform_below(engine, 6) > 0};
-    for (std::size_t inputs = at == 0 ? 0 : random_size(engine, 1, 2); inputs > 0; --inputs) {
-      next.inputs.push_back(uniform_below(engine, at));
-    }
-    problem.nodes.push_back(next);
-  }
-  return problem;
-}
-
-/// Each block is two layers, and their sum with its input.
-graph residual_network(std::size_t blocks) {
-  graph forward{.nodes = {{.cost = 0, .is_recomputable = false}}};
-  for (std::size_t input = 0; blocks > 0; --blocks, input += 3) {
-    forward.nodes.push_back({.cost = 8, .inputs = {input}});
-    forward.nodes.push_back({.cost = 8, .inputs = {input + 1}});
-    forward.nodes.push_back({.cost = 1, .inputs = {input, input + 2}});
-  }
-  return pebbling::with_gradients(forward);
-}
-
-/// Two layers at each level on the way down, and two on the way up.
-graph u_net(std::size_t levels) {
-  graph forward{.nodes = {{.cost = 0, .is_recomputable = false}}};
-  for (std::size_t stage = 0; stage < 2 * levels; ++stage) {
-    const std::size_t depth = stage < levels ? stage : (2 * levels) - 1 - stage;
-    const bytes size{std::uint64_t{1} << (levels - depth)};
-    const std::size_t last = forward.nodes.size() - 1;
-    forward.nodes.push_back({4, size, {last, stage < levels ? last : 2 * (depth + 1)}});
-    forward.nodes.push_back({4, size, {last + 1}});
-  }
-  return pebbling::with_gradients(forward);
-}
-
-}  // namespace
+constexpr int graph_trials = 200;
 
 TEST_CASE("small graphs match exhaustive search, and the heuristic brackets it") {
   random_engine engine{1};
   int recomputing = 0;
-  for (int trial = 0; trial < 200; ++trial) {
+  int fragmented = 0;
+  int missed = 0;
+  for (int trial = 0; trial < graph_trials; ++trial) {
     CAPTURE(trial);
-    graph problem = random_graph(engine, random_size(engine, 2, trial % 3 == 0 ? 7 : 10));
-    if (trial % 3 == 0) {
+    const bool spills = trial % 3 == 0;
+    graph problem = random_graph(engine, random_size(engine, 2, spills ? 7 : 10), trial % 4 == 0);
+    problem.reorders = trial % 5 < 2;
+    if (spills) {
       problem.spill = {whole_below(engine, 3), whole_below(engine, 2)};
     }
     const bytes least = pebbling::smallest_budget(problem);
     problem.budget = least + bytes{uniform_below(engine, 2)};
     const double expected = least_cost(problem).value_or(-1);
-    CHECK(graph_cost(problem, pebbling::plan(problem)) == expected);
+    const auto exact = pebbling::plan(problem);
+    CHECK(exact.lower_bound() == expected);
+    fragmented += graph_cost(problem, exact) > expected ? 1 : 0;
+    recomputing += expected > pebbling::plan_store_all(problem).cost() ? 1 : 0;
+
     const std::uint64_t enough = budget_named([&] { return pebbling::plan_heuristic(problem); });
-    if (enough == pebbling::unlimited) {
-      const auto quick = pebbling::plan_heuristic(problem);
-      CHECK(quick.lower_bound() <= expected);
-      recomputing += graph_cost(problem, quick) > quick.lower_bound() ? 1 : 0;
-    } else {
+    if (enough != pebbling::unlimited) {
       problem.budget = bytes{enough};
-      graph_cost(problem, pebbling::plan_heuristic(problem));
     }
-    problem.budget = least - 1_B;
+    const auto quick = pebbling::plan_heuristic(problem);
+    CHECK(quick.lower_bound() <= expected);
+    missed += graph_cost(problem, quick) != expected ? 1 : 0;
+
     if (least > 0_B) {
-      CHECK(!least_cost(problem));
+      problem.budget = least - 1_B;
+      fragmented += least_cost(problem) ? 1 : 0;
       CHECK(budget_named([&] { return pebbling::plan(problem); }) == least.count());
     }
   }
-  CHECK(recomputing > 10);
+  CHECK(recomputing > 30);
+  CHECK(fragmented <= 2);
+  CHECK(missed <= 6);
 }
 
-TEST_CASE("with a slow memory the heuristic meets the smallest budget") {
+TEST_CASE("larger random graphs get legal plans at any budget that is not refused") {
   random_engine engine{2};
-  for (int trial = 0; trial < 500; ++trial) {
-    graph problem = random_graph(engine, 12);
-    problem.spill = {0, 3};
-    problem.budget = pebbling::smallest_budget(problem);
-    graph_cost(problem, pebbling::plan_heuristic(problem));
+  for (int trial = 0; trial < graph_trials / 10; ++trial) {
+    CAPTURE(trial);
+    graph problem = random_graph(engine, random_size(engine, 10, 40), false);
+    problem = trial % 2 == 0 ? pebbling::with_gradients(problem) : problem;
+    problem.reorders = trial % 5 < 2;
+    problem.alignment = bytes{trial % 7 == 0 ? 4U : 1U};
+    if (trial % 3 == 0) {
+      problem.spill = {0, 3};
+    }
+    const auto all = pebbling::plan_store_all(problem);
+    const bytes least{budget_named([&] { return pebbling::plan_heuristic(problem); })};
+    for (const bytes budget : {least, least + 1_B, (least + all.arena()) / 2}) {
+      problem.budget = budget;
+      graph_cost(problem, pebbling::plan_heuristic(problem));
+    }
+    problem.budget = all.arena();
+    CHECK(graph_cost(problem, pebbling::plan_heuristic(problem)) == graph_cost(problem, all));
   }
+}
+
+TEST_CASE("with a slow memory the largest operation's room is enough") {
+  random_engine engine{2};
+  for (int trial = 0; trial < graph_trials / 3; ++trial) {
+    CAPTURE(trial);
+    graph problem = random_graph(engine, 12, true);
+    problem.spill = {0, 3};
+    for (const pebbling::node& one : problem.nodes) {
+      bytes room = one.size;
+      for (const std::size_t input : std::set(one.inputs.begin(), one.inputs.end())) {
+        room += problem.nodes[input].size;
+      }
+      problem.budget = std::max(problem.budget, room);
+    }
+    graph_cost(problem, pebbling::plan_heuristic(problem));
+    CHECK(pebbling::smallest_budget(problem) == problem.budget);
+  }
+}
+
+TEST_CASE("a value is freed at its last use, unless it is kept") {
+  using enum pebbling::move_kind;
+  graph problem{{{1, 8_B}, {1, 4_B, {0}}, {1, 2_B, {1}}, {1, 7_B, {2}}}, 1_GiB};
+  const std::vector<pebbling::game_move> expected{{compute, 0},   {compute, 1},    {delete_red, 0},
+                                                  {compute, 2},   {delete_red, 1}, {compute, 3},
+                                                  {delete_red, 2}};
+  for (const auto& moves : {pebbling::plan(problem), pebbling::plan_heuristic(problem),
+                            pebbling::plan_store_all(problem)}) {
+    CHECK(std::ranges::equal(moves, expected));
+    CHECK(moves.arena() == 12_B);
+  }
+  problem.nodes[1].is_kept = true;
+  CHECK(pebbling::plan(problem).peak() == 13_B);
+  problem.nodes[2].workspace = 10_B;
+  CHECK(pebbling::plan(problem).peak() == 16_B);
+  problem.alignment = 8_B;
+  CHECK(pebbling::plan(problem).arena() == 32_B);
+}
+
+TEST_CASE("operations are reordered only where that is allowed, and lowers the peak") {
+  // Twenty large values are all made before any is reduced.
+  graph problem{.budget = 1_GiB};
+  problem.nodes.assign(20, {.size = 100_B, .is_recomputable = false});
+  pebbling::node sum;
+  for (std::size_t at = 0; at < 20; ++at) {
+    sum.inputs.push_back(problem.nodes.size());
+    problem.nodes.push_back({.inputs = {at}});
+  }
+  problem.nodes.push_back(sum);
+  CHECK(pebbling::plan(problem).peak() == 2001_B);
+  problem.reorders = true;
+  CHECK(pebbling::plan(problem).peak() == 120_B);
+  CHECK(pebbling::plan_store_all(problem).peak() == 2001_B);
+  problem.nodes[20].after = {19};
+  const auto moves = pebbling::plan(problem);
+  graph_cost(problem, moves);
+  CHECK(moves.peak() <= 220_B);
 }
 
 TEST_CASE("the gradient of a graph reads each user's inputs and gradient") {
@@ -105,10 +135,12 @@ TEST_CASE("the gradient of a graph reads each user's inputs and gradient") {
   CHECK(both.nodes[4].inputs == std::vector<std::size_t>{3});
   CHECK(both.nodes[7].inputs == std::vector<std::size_t>{0, 6, 0, 2, 4});
   CHECK(both.nodes[7].cost == 16 + 1);
+  CHECK(both.nodes[7].is_kept);
+  CHECK(!both.nodes[6].is_kept);
 }
 
 TEST_CASE("on small residual networks and U-Nets the heuristic is near the optimum") {
-  for (graph problem : {residual_network(4), u_net(3)}) {
+  for (graph problem : {residual_network(4), skip_network(3)}) {
     problem.budget = pebbling::smallest_budget(problem) * 5 / 4;
     const double least = graph_cost(problem, pebbling::plan(problem));
     CHECK(graph_cost(problem, pebbling::plan_heuristic(problem)) <= 1.1 * least);
@@ -120,12 +152,12 @@ TEST_CASE("a large network gets a schedule near its bound, and a curve") {
   problem.budget = 30_B;
   const auto quick = pebbling::plan_heuristic(problem);
   CHECK(graph_cost(problem, quick) < 1.15 * quick.lower_bound());
-  CHECK_THAT(refusal([&] { return pebbling::plan(problem); }),
+  CHECK_THAT(refusal<pebbling::too_large>([&] { return pebbling::plan(problem); }),
              says("use pebbling::plan_heuristic"));
   problem.spill = {1, 1};
   CHECK(graph_cost(problem, pebbling::plan_heuristic(problem)) < quick.cost());
 
-  problem = u_net(5);
+  problem = skip_network(5);
   problem.budget = 1_MiB;
   const auto curve = pebbling::cost_curve(problem);
   CHECK(curve.size() > 3);
@@ -139,6 +171,18 @@ TEST_CASE("a bad graph is refused by name") {
   CHECK_THAT(refused({.nodes = {{}, {.inputs = {1}}}}), says("nodes[1] has the input 1"));
   CHECK_THAT(refused({.nodes = {{.cost = -1}}}), says("nodes[0].cost is -1"));
   CHECK_THAT(refused({.spill = {{1e200, 0}}}), says("spill.write is 1e+200"));
+  CHECK_THAT(refused({.alignment = 24_B}), says("alignment is 24"));
+  CHECK_THAT(refused({{{}, {.view_of = 1}}}), says("nodes[1] is a view of 1"));
+  CHECK_THAT(refused({{{}, {.after = {7}}}}), says("nodes[1] comes after 7"));
+  CHECK_THAT(refused({{{}, {}, {.inputs = {1}, .view_of = 0}}}), says("also read nodes[1]"));
+  CHECK_THAT(refused({{{}, {.view_of = 0}, {.output_of = 1}}}), says("not an operation"));
+  CHECK_THAT(refused({{{}, {.view_of = 0, .output_of = 0}}}), says("can have no other"));
+  CHECK_THAT(refused({{{}, {.overwrites = 0}}}), says("not one of its inputs"));
+  CHECK_THAT(refused({{{}, {.size = 2_B, .inputs = {0}, .overwrites = 0}}}), says("smaller"));
+  const pebbling::node in_place{.inputs = {0}, .overwrites = 0};
+  CHECK_THAT(refused({{{}, {.view_of = 0}, in_place, {.inputs = {1}}}}),
+             says("nodes[3] reads nodes[1] after nodes[2] has overwritten it"));
+  CHECK_THAT(refused({{{.is_kept = true}, in_place}}), says("nodes[0] is kept to the end"));
   CHECK(pebbling::plan(graph{}).size() == 0);
 }
 

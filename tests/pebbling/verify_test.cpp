@@ -76,5 +76,42 @@ TEST_CASE("the verifier names the first illegal move of a graph") {
   CHECK_THAT(fault({{compute, 0}, {delete_red, 0}, {compute, 1}}), says("an input is not red"));
   CHECK_THAT(fault({{compute, 0}, {delete_red, 0}, {compute, 0}}), says("cannot be recomputed"));
   CHECK_THAT(fault({{compute, 0}, {store, 0}}), says("no such move"));
-  CHECK(fault({{compute, 0}}) == "it ends with 2 nodes not computed");
+  CHECK(fault({{compute, 0}}) == "it ends with 2 nodes not computed, or kept but not red");
+}
+
+TEST_CASE("the verifier checks a graph's offsets, views, outputs and overwriting") {
+  using enum pebbling::move_kind;
+  const pebbling::graph problem{.nodes = {{.size = 4_B, .workspace = 2_B},
+                                          {.size = 2_B, .is_kept = true, .output_of = 0},
+                                          {.view_of = 0},
+                                          {.size = 0_B, .inputs = {2}},
+                                          {.size = 2_B, .inputs = {0}, .overwrites = 0},
+                                          {.size = 2_B, .after = {4}}},
+                                .budget = 8_B,
+                                .reorders = true,
+                                .alignment = 2_B};
+  const std::vector<pebbling::placed_move> legal{{compute, 0, 0, 6}, {compute, 1, 4},
+                                                 {compute, 2},       {compute, 3},
+                                                 {compute, 4},       {compute, 5, 2}};
+  const auto fault_with = [&](std::size_t at, pebbling::placed_move other) {
+    auto moves = legal;
+    moves.resize(std::max(moves.size(), at + 1));
+    moves[at] = other;
+    return pebbling::verify(problem, moves).fault;
+  };
+  CHECK(pebbling::verify(problem, legal).peaks == std::vector<std::uint64_t>{8, 0});
+  CHECK(pebbling::verify(problem, legal).cost == 4);
+  CHECK(fault_with(1, {compute, 1, 6}) == "action 1, Compute(1) at 6: it overlaps another value");
+  CHECK_THAT(fault_with(0, {compute, 0, 0, 2}), says("overlaps"));
+  CHECK_THAT(fault_with(1, {compute, 1, 8}), says("within the budget"));
+  CHECK_THAT(fault_with(1, {compute, 1, 5}), says("not aligned"));
+  CHECK_THAT(fault_with(1, {compute, 2}), says("further outputs come straight after"));
+  CHECK_THAT(fault_with(2, {compute, 2, 2}), says("owner's offset"));
+  CHECK_THAT(fault_with(2, {compute, 3}), says("an input is not red"));
+  CHECK_THAT(fault_with(3, {compute, 4}), says("yet to read what it overwrites"));
+  CHECK_THAT(fault_with(4, {compute, 4, 6}), says("does not lie on the value"));
+  CHECK_THAT(fault_with(4, {compute, 5, 6}), says("comes after"));
+  CHECK_THAT(fault_with(6, {delete_red, 2}), says("not red"));
+  CHECK_THAT(fault_with(6, {delete_red, 4, 2}), says("does not lie at that offset"));
+  CHECK_THAT(fault_with(6, {delete_red, 1, 4}), says("1 nodes not computed, or kept"));
 }

@@ -87,4 +87,12 @@ inline std::string to_string(const game_move& move) {
   return memwall::detail::join_text({name, "(", move.node, ")"});
 }
 
+/// Such as "Compute(7) at 4096".
+inline std::string to_string(const placed_move& move) {
+  const std::string text = to_string(game_move{move.kind, move.node});
+  return move.kind == move_kind::delete_blue
+             ? text
+             : memwall::detail::join_text({text, " at ", move.offset});
+}
+
 }  // namespace memwall::pebbling

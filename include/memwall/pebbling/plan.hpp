@@ -25,6 +25,7 @@ template <class Schedule>
 Schedule plan_quickly(const context& run, const auto& problem);
 /// A `period` of 0 stands for the root of the number of steps.
 schedule plan_periodic(const context& run, const auto& problem, std::uint64_t period);
+graph_schedule plan_unrepeated(const context& run, const auto& problem);
 std::vector<curve_point> curve_of(const context& run, const auto& problem);
 
 }  // namespace detail
@@ -47,7 +48,8 @@ constexpr std::uint64_t smallest_budget(const game& rules) noexcept {
 
 /// Appends the backward pass of a graph of n nodes. Node 2n - 1 - i is the gradient of node i, and
 /// has its size. It is made from each user's gradient and inputs, or from node i if that has no
-/// user. Reversing a node costs `backward_ratio` times its own cost. No gradient is recomputed.
+/// user. Reversing a node costs `backward_ratio` times its own cost. No gradient is recomputed,
+/// and those of the nodes with no inputs are kept.
 template <class Graph = graph>
 graph with_gradients(graph forward, double backward_ratio = 2);
 

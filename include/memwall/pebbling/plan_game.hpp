@@ -22,19 +22,26 @@ std::vector<curve_point> cost_curve(const game& rules, detail::plan_argument aut
   return detail::curve_of(context{"pebbling::cost_curve", optional...}, rules);
 }
 
-/// The schedule of least cost, by a search that takes up to 64 nodes and 2^19 positions. A larger
-/// graph is refused, unless the heuristic meets its lower bound.
+/// The schedule of least cost, by a search that takes up to 64 values and 2^19 positions. A larger
+/// graph throws `too_large`, unless the heuristic meets its lower bound.
 graph_schedule plan(const graph& problem, detail::plan_argument auto&&... optional) {
   return detail::plan_exactly<graph_schedule>(context{"pebbling::plan", optional...}, problem);
 }
 
-/// A good schedule, with a lower bound, for up to 20,000 nodes.
+/// A good schedule, with a lower bound, for a graph of any size.
 graph_schedule plan_heuristic(const graph& problem, detail::plan_argument auto&&... optional) {
   const context run{"pebbling::plan_heuristic", optional...};
   return detail::plan_quickly<graph_schedule>(run, problem);
 }
 
-/// The cost against bytes: what `plan_heuristic` reaches at 17 evenly spaced budgets.
+/// The baseline, whatever the budget: each node once, in the listed order, and freed at its last
+/// use.
+template <std::same_as<graph> Graph>
+graph_schedule plan_store_all(const Graph& problem) {
+  return detail::plan_unrepeated(context{"pebbling::plan_store_all"}, problem);
+}
+
+/// The cost against the arena: what `plan_heuristic` reaches at 17 evenly spaced budgets.
 std::vector<curve_point> cost_curve(const graph& problem,
                                     detail::plan_argument auto&&... optional) {
   return detail::curve_of(context{"pebbling::cost_curve", optional...}, problem);

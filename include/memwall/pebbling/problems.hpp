@@ -77,8 +77,8 @@ struct slow_memory {
   double read = 0;
 };
 
-/// Every node is to be computed, and the last one last. An operation takes its inputs, outputs and
-/// workspace in fast memory, which is one arena of `budget` bytes.
+/// Every node is to be computed, and the last one is kept. An operation takes its inputs, outputs
+/// and workspace in fast memory, which is one arena of `budget` bytes.
 struct graph {
   std::vector<node> nodes{};
   bytes budget{};

@@ -38,11 +38,13 @@ struct chain_plan {
 };
 
 struct graph_plan {
-  std::vector<game_move> moves;
+  std::vector<game_move> moves{};
+  std::vector<placed_move> placed{};
   double cost = 0;
   double lower_bound = 0;
   std::uint64_t peak = 0;
   std::uint64_t spilled_peak = 0;
+  std::uint64_t arena = 0;
 };
 
 }  // namespace detail
@@ -88,10 +90,15 @@ class graph_schedule {
   [[nodiscard]] auto begin() const noexcept { return made_.moves.begin(); }
   [[nodiscard]] auto end() const noexcept { return made_.moves.end(); }
   [[nodiscard]] std::uint64_t size() const noexcept { return made_.moves.size(); }
+  /// The same moves, with their offsets.
+  [[nodiscard]] std::span<const placed_move> placed() const noexcept { return made_.placed; }
 
   [[nodiscard]] double cost() const noexcept { return made_.cost; }
   [[nodiscard]] double lower_bound() const noexcept { return made_.lower_bound; }
   [[nodiscard]] bool is_optimal() const noexcept { return cost() <= lower_bound(); }
+  /// The bytes to allocate, which are within the budget.
+  [[nodiscard]] bytes arena() const noexcept { return bytes{made_.arena}; }
+  /// The most bytes that are live at once, in each memory.
   [[nodiscard]] bytes peak() const noexcept { return bytes{made_.peak}; }
   [[nodiscard]] bytes spilled_peak() const noexcept { return bytes{made_.spilled_peak}; }
 

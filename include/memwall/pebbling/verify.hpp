@@ -2,7 +2,7 @@
 
 // Replays any range of actions or moves against the rules of a problem.
 
-#include <memwall/pebbling/detail/verifier.hpp>
+#include <memwall/pebbling/detail/graph_verifier.hpp>
 #include <span>  // For the range concepts: all of <ranges> is slow to compile.
 
 namespace memwall::pebbling {
@@ -60,11 +60,16 @@ verdict verify(const layers& problem, detail::range_of<action> auto&& actions) {
 }
 
 verdict verify(const game& rules, detail::range_of<game_move> auto&& moves) {
-  return detail::replay<detail::move_verifier>(rules, moves);
+  return detail::replay<detail::game_verifier>(rules, moves);
 }
 
 verdict verify(const graph& problem, detail::range_of<game_move> auto&& moves) {
-  return detail::replay<detail::move_verifier>(problem, moves);
+  return detail::replay<detail::graph_verifier>(problem, moves);
+}
+
+/// It also checks that the values lie apart, aligned and within the budget.
+verdict verify(const graph& problem, detail::range_of<placed_move> auto&& moves) {
+  return detail::replay<detail::graph_verifier>(problem, moves);
 }
 
 }  // namespace memwall::pebbling

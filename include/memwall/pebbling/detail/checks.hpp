@@ -76,24 +76,6 @@ void check(std::string_view caller, const std::same_as<layers> auto& problem) {
   }
 }
 
-void check(std::string_view caller, const std::same_as<graph> auto& problem) {
-  check_range(problem.nodes.size(), most_nodes, caller, "the number of nodes");
-  if (problem.spill) {
-    check_range(problem.spill->write, most_cost, caller, "spill.write");
-    check_range(problem.spill->read, most_cost, caller, "spill.read");
-  }
-  for (std::size_t at = 0; at < problem.nodes.size(); ++at) {
-    const node& one = problem.nodes[at];
-    check_range(one.cost, most_cost, caller, "nodes[", at, "].cost");
-    check_range(one.size.count(), most_size, caller, "nodes[", at, "].size");
-    for (const std::size_t input : one.inputs) {
-      if (input >= at) {
-        fail(caller, ": nodes[", at, "] has the input ", input, "; it must be an earlier node");
-      }
-    }
-  }
-}
-
 /// The size of state `index`.
 inline std::uint64_t state_size(const layers& problem, std::size_t index) {
   return (index == 0 ? problem.input : problem.steps[index - 1].output).count();

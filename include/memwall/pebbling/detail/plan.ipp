@@ -2,6 +2,7 @@
 
 #include <memwall/pebbling/detail/chain/planner.hpp>
 #include <memwall/pebbling/detail/game/planner.hpp>
+#include <memwall/pebbling/detail/graph/gradients.hpp>
 #include <memwall/pebbling/detail/graph/planner.hpp>
 #include <memwall/pebbling/detail/layers/planner.hpp>
 #include <memwall/pebbling/plan.hpp>
@@ -22,6 +23,10 @@ schedule detail::plan_periodic(const context& run, const auto& problem, std::uin
   return schedule{planner{run, problem}.plan_periodic(period)};
 }
 
+graph_schedule detail::plan_unrepeated(const context& run, const auto& problem) {
+  return graph_schedule{planner{run, problem}.plan_store_all()};
+}
+
 std::vector<curve_point> detail::curve_of(const context& run, const auto& problem) {
   return planner{run, problem}.cost_curve();
 }
@@ -38,22 +43,9 @@ bytes smallest_budget(const graph& problem) {
 
 template <class Graph>
 graph with_gradients(graph forward, double backward_ratio) {
-  const detail::analysed_graph<Graph> nodes{"pebbling::with_gradients", forward};
   detail::check_range(backward_ratio, detail::most_cost, "pebbling::with_gradients",
                       "backward_ratio");
-  for (std::size_t at = nodes.size(); at-- > 0;) {
-    node gradient{.cost = 0, .size = forward.nodes[at].size, .is_recomputable = false};
-    for (const std::size_t user : nodes[at].users) {
-      const auto& inputs = nodes[user].inputs;
-      gradient.cost += backward_ratio * nodes[user].cost / static_cast<double>(inputs.size());
-      gradient.inputs.insert(gradient.inputs.end(), inputs.begin(), inputs.end());
-      gradient.inputs.push_back((2 * nodes.size()) - 1 - user);
-    }
-    if (nodes[at].users.empty()) {
-      gradient.inputs.push_back(at);
-    }
-    forward.nodes.push_back(std::move(gradient));
-  }
+  detail::append_gradients<Graph>(forward, backward_ratio);
   return forward;
 }
 
@@ -134,6 +126,7 @@ template schedule detail::plan_quickly(const context&, const layers&);
 template graph_schedule detail::plan_quickly(const context&, const graph&);
 template schedule detail::plan_periodic(const context&, const chain&, std::uint64_t);
 template schedule detail::plan_periodic(const context&, const layers&, std::uint64_t);
+template graph_schedule detail::plan_unrepeated(const context&, const graph&);
 template std::vector<curve_point> detail::curve_of(const context&, const chain&);
 template std::vector<curve_point> detail::curve_of(const context&, const layers&);
 template std::vector<curve_point> detail::curve_of(const context&, const graph&);

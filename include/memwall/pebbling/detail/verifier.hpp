@@ -156,28 +156,19 @@ class step_verifier : public replay_state {
   std::uint64_t tape_ = none;  ///< The step whose tape is the current one.
 };
 
-/// For the game, or a graph. Tier 0 holds the red pebbles, and tier 1 the blue.
-template <class Problem>
-class move_verifier : public replay_state {
-  static constexpr bool is_game = std::same_as<Problem, game>;
-
+/// Tier 0 holds the red pebbles, and tier 1 the blue.
+template <class Game>
+class game_verifier : public replay_state {
  public:
-  static constexpr auto what_is_left = is_game ? "gradients not taken" : "nodes not computed";
+  static constexpr auto what_is_left = "gradients not taken";
 
-  explicit move_verifier(const Problem& given) : problem_{given} {
-    if constexpr (is_game) {
-      left = given.length + 1;
-      tiers = {{given.red}, {}};
-      make_red(0, given.first_is_free ? 0 : 1, 0);
-    } else {
-      left = given.nodes.size();
-      tiers = {{given.budget.count()}, {}};
-    }
+  explicit game_verifier(const Game& given) : problem_{given} {
+    left = given.length + 1;
+    tiers = {{given.red}, {}};
+    make_red(0, given.first_is_free ? 0 : 1, 0);
   }
 
-  void play(const game_move& move)
-    requires is_game
-  {
+  void play(const game_move& move) {
     using enum move_kind;
     const auto [kind, at] = move;
     const std::uint64_t last = problem_.length + (problem_.has_loss_node ? 1 : 0);
@@ -196,33 +187,7 @@ class move_verifier : public replay_state {
       }
       make_red(at, 1, problem_.compute);
     } else {
-      transfer(move, 1, problem_.store, problem_.load);
-    }
-  }
-
-  void play(const game_move& move)
-    requires(!is_game)
-  {
-    using enum move_kind;
-    const auto [kind, at] = move;
-    if (!require(at < problem_.nodes.size(), "there is no such node")) {
-      return;
-    }
-    const node& own = problem_.nodes[at];
-    const std::uint64_t computed = problem_.nodes.size() - left;
-    require(kind < gradient && (kind != store || problem_.spill), "this graph has no such move");
-    if (kind == compute) {
-      require(at <= computed, "an earlier node has not been computed");
-      require(at == computed || own.is_recomputable, "it cannot be recomputed");
-      for (const std::size_t input : own.inputs) {
-        require(is_red(input), "an input is not red");
-      }
-      make_red(at, own.size.count(), own.cost);
-      left -= at == computed ? 1 : 0;
-    } else {
-      const slow_memory each = problem_.spill.value_or(slow_memory{});
-      const auto size = static_cast<double>(own.size.count());
-      transfer(move, own.size.count(), size * each.write, size * each.read);
+      transfer(move);
     }
   }
 
@@ -235,21 +200,21 @@ class move_verifier : public replay_state {
   }
 
   /// A store, a load or a deletion.
-  void transfer(const game_move& move, std::uint64_t size, double to_store, double to_load) {
+  void transfer(const game_move& move) {
     const bool needs_blue = move.kind == move_kind::load || move.kind == move_kind::delete_blue;
     auto& source = tiers[needs_blue ? 1 : 0];
     require(source.keys.contains(move.node), needs_blue ? "it is not blue" : "it is not red");
     if (move.kind == move_kind::load) {
-      make_red(move.node, size, to_load);
+      make_red(move.node, 1, problem_.load);
     } else if (move.kind == move_kind::store) {
-      add(tiers[1], move.node, size, "it is blue already", "there is no room for it");
-      pay(to_store);
+      add(tiers[1], move.node, 1, "it is blue already", "there is no room for it");
+      pay(problem_.store);
     } else {
-      remove(source, move.node, size);
+      remove(source, move.node, 1);
     }
   }
 
-  const Problem& problem_;
+  const Game& problem_;
 };
 
 }  // namespace memwall::pebbling::detail

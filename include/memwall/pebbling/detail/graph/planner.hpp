@@ -1,138 +1,196 @@
 #pragma once
 
 #include <memwall/pebbling/detail/graph/a_star.hpp>
-#include <memwall/pebbling/detail/graph/rematerialisation.hpp>
+#include <memwall/pebbling/detail/graph/heuristic.hpp>
 
 namespace memwall::pebbling::detail {
 
 template <std::same_as<graph> Graph>
 class planner<Graph> {
  public:
-  /// `problem` outlives this.
   planner(const context& run, const Graph& problem)
-      : meter_{run}, nodes_{run.caller(), problem}, problem_{problem} {}
+      : meter_{run}, flow_{run.caller(), problem}, budget_{problem.budget.count()} {}
+
+  graph_plan plan_store_all() {
+    timeline plan{flow_};
+    plan.assign(listed_order(flow_));
+    arena_layout layout = lay_out(plan, unlimited, placing_work);
+    return spelt_out({std::move(plan), std::move(layout)}, 0);
+  }
 
   graph_plan plan_quickly() {
-    std::optional<graph_plan> best = by_eviction(budget_, false);
+    double bound = 0;
+    const std::optional<placed> best = by_heuristic(budget_, bound);
     if (!best) {
-      const std::uint64_t enough = smallest_by_eviction();
-      const std::string floor =
-          join_text({" bytes for the heuristic, and no schedule takes under ", nodes_.least_room});
-      refuse_budget(meter_.run.caller(), "budget", budget_, enough,
-                    enough == nodes_.least_room ? " bytes" : floor.c_str());
+      refuse(tightest().layout.size, " bytes for the heuristic");
     }
-    best->lower_bound = std::min(nodes_.least_cost(budget_), best->cost);
-    return std::move(*best);
+    return spelt_out(*best, bound);
   }
 
   graph_plan plan_exactly() {
-    const std::string_view caller = meter_.run.caller();
-    if (nodes_.size() > a_star<Graph>::most_nodes) {
-      // A huge graph gets a second's work, so that it is refused quickly.
-      const bool is_huge = nodes_.size() > 1000 && budget_ >= nodes_.least_room;
-      auto made =
-          is_huge ? rematerialiser{nodes_, budget_, {}}.play(any_cost, usual_work) : plan_quickly();
-      if (!made || made->cost > nodes_.least_cost(budget_)) {
-        fail(caller, ": the graph has ", nodes_.size(), " nodes, and exact search takes ",
-             a_star<Graph>::most_nodes, "; use pebbling::plan_heuristic");
-      }
-      return proved_optimal(std::move(*made));
+    double bound = 0;
+    std::optional<placed> best = by_heuristic(budget_, bound);
+    if (best && is_proved(best->plan, bound)) {
+      return spelt_out(*best, bound);
     }
-    std::optional<graph_plan> best = by_eviction(budget_, false);
-    if (!best || best->cost > nodes_.least_cost(budget_)) {
-      a_star search{meter_, nodes_, budget_, false};
-      if (auto moves = search.find(best ? best->cost - nodes_.least_cost(unlimited) : any_cost)) {
-        best = nodes_.priced(std::move(*moves));
-      } else if (search.has_given_up) {
-        fail(caller, ": the graph of ", nodes_.size(),
-             " nodes has too many positions to search; use pebbling::plan_heuristic");
+    if (!a_star<Graph>::takes(flow_)) {
+      if (!best) {
+        refuse(tightest().layout.size, " bytes for the heuristic");
       }
+      fail<too_large>(meter_.run.caller(), ": the graph has ", flow_.values.size(),
+                      " values, and exact search takes ", a_star<Graph>::most_values,
+                      "; use pebbling::plan_heuristic");
+    }
+    a_star search{meter_, flow_, budget_};
+    if (std::optional<timeline<Graph>> found =
+            search.find(best ? best->plan.extra_cost : out_of_reach / 2)) {
+      bound = found->extra_cost;
+      graph_heuristic placer{meter_, orders(), budget_};
+      placer.bound = bound;
+      if (std::optional<placed> made = placer.fit_arena(std::move(*found));
+          made && (!best || made->plan.extra_cost < best->plan.extra_cost)) {
+        best = std::move(made);
+      }
+    } else if (search.has_given_up) {
+      fail<too_large>(meter_.run.caller(), ": the graph of ", flow_.values.size(),
+                      " values has too many positions to search; use pebbling::plan_heuristic");
+    } else if (best) {
+      bound = best->plan.extra_cost;
     }
     if (!best) {
-      refuse_budget(caller, "budget", budget_, smallest(), " bytes");
+      best = tightest_by_search();
+      if (best->layout.size > budget_) {
+        refuse(best->layout.size, " bytes");
+      }
     }
-    return proved_optimal(std::move(*best));
+    return spelt_out(*best, bound);
   }
 
-  /// Exact for a graph that can be searched, or that has a slow memory.
-  std::uint64_t smallest() {
-    std::uint64_t enough = smallest_by_eviction();
-    while (nodes_.size() <= a_star<Graph>::most_nodes && enough > nodes_.least_room) {
-      auto moves = a_star{meter_, nodes_, enough - 1, true}.find(any_cost);
-      if (!moves) {
-        break;
-      }
-      enough = nodes_.priced(std::move(*moves)).peak;
-    }
-    return enough;
-  }
+  std::uint64_t smallest() { return tightest_by_search().layout.size; }
 
   std::vector<curve_point> cost_curve() {
     const graph_plan fullest = plan_quickly();
-    const std::uint64_t least = std::min(smallest_by_eviction(), fullest.peak);
+    const std::uint64_t least = std::min(tightest().layout.size, fullest.arena);
     std::vector<curve_point> points;
     for (std::uint64_t sixteenths = 0; sixteenths < 16; ++sixteenths) {
-      const wide_count above = wide_count{fullest.peak - least} * sixteenths / 16;
-      if (const auto made = by_eviction(least + static_cast<std::uint64_t>(above), false)) {
-        extend_curve(points, {made->peak, made->cost});
+      const wide_count above = wide_count{fullest.arena - least} * sixteenths / 16;
+      double bound = 0;
+      if (const auto made = by_heuristic(least + static_cast<std::uint64_t>(above), bound)) {
+        extend_curve(points, {made->layout.size, flow_.whole_cost + made->plan.extra_cost});
       }
     }
-    extend_curve(points, {fullest.peak, fullest.cost});
+    extend_curve(points, {fullest.arena, fullest.cost});
     return points;
   }
 
  private:
-  /// Looks at values, for all the rules of eviction together: about a second's worth.
-  static constexpr std::size_t usual_work = 100'000'000;
-  static constexpr double any_cost = out_of_reach / 2;
+  using placed = placed_sequence<Graph>;
+  static constexpr std::uint64_t placing_work = 10'000'000;
 
-  /// The best that some rules of eviction reach.
-  std::optional<graph_plan> by_eviction(std::uint64_t budget, bool is_any_enough) {
-    constexpr std::array waits{1.0, 0.5, 0.0, 0.25, 0.75, 1.5, 2.0};
-    constexpr std::array<std::pair<double, double>, 6> others{
-        {{1, 1}, {1, 0}, {1, 0.5}, {0.5, 1}, {1, 2}, {2, 1}}};
-    const std::uint64_t most_work = std::max(usual_work, 16 * nodes_.size() * nodes_.size());
-    const double least = nodes_.least_cost(budget);
-    std::optional<graph_plan> best;
-    std::uint64_t work = 0;
-    for (std::size_t at = 0; at < waits.size() * others.size() && work < usual_work; ++at) {
-      const auto [by_size, by_dependants] = others.at(at / waits.size());
-      rematerialiser player{nodes_, budget, {waits.at(at % waits.size()), by_size, by_dependants}};
-      std::optional<graph_plan> made = player.play(best ? best->cost : any_cost, most_work);
-      if (made && (!best || made->cost < best->cost)) {
-        best = std::move(made);
-      }
-      work += player.work;
-      meter_.report("candidates", 1, 0);
-      if (best && (is_any_enough || best->cost <= least)) {
-        break;
+  const std::vector<timeline<Graph>>& orders() {
+    if (orders_.empty()) {
+      orders_ = starting_orders(flow_);
+    }
+    return orders_;
+  }
+
+  /// To within rounding.
+  static bool is_proved(const timeline<Graph>& plan, double bound) {
+    return plan.extra_cost <= bound * (1 + 1e-9);
+  }
+
+  graph_plan spelt_out(const placed& best, double bound) const {
+    graph_plan made = move_writer{best.plan, best.layout}.write();
+    made.lower_bound = is_proved(best.plan, bound) ? made.cost : flow_.whole_cost + bound;
+    return made;
+  }
+
+  [[noreturn]] void refuse(std::uint64_t enough, std::string_view unit) {
+    const std::uint64_t floor = memory_floor(tightest().plan, placing_work);
+    const std::string remark = join_text({unit, ", and no schedule takes under ", floor});
+    refuse_budget(meter_.run.caller(), "budget", budget_, enough,
+                  enough == floor ? " bytes" : remark.c_str());
+  }
+
+  /// It succeeds wherever the `tightest` plan fits.
+  std::optional<placed> by_heuristic(std::uint64_t budget, double& bound) {
+    graph_heuristic heuristic{meter_, orders(), budget};
+    std::optional<placed> best;
+    if (budget >= flow_.least_room) {
+      if (timeline plan = heuristic.first_fit(); plan.peak <= budget) {
+        heuristic.improve(plan);
+        best = heuristic.fit_arena(std::move(plan));
       }
     }
-    if (!best && problem_.spill) {
-      return rematerialiser{nodes_, budget, {.recomputes = false}}.play(any_cost, unlimited);
+    if (!best && tightest().layout.size <= budget) {
+      timeline plan = tightest().plan;
+      heuristic.improve(plan);
+      best = heuristic.fit_arena(std::move(plan));
+      if (!best || best->plan.extra_cost > tightest().plan.extra_cost) {
+        best = tightest();
+      }
+    }
+    bound = heuristic.bound;
+    return best;
+  }
+
+  /// Each operation's inputs are loaded just for it, so that only its own room is taken.
+  [[nodiscard]] timeline<Graph> spilling_all() const {
+    timeline plan{flow_};
+    for (id op = 0; op <= flow_.finish(); ++op) {
+      for (const id input : flow_.operations[op].inputs) {
+        plan.steps.push_back({flow_.load_of(input), true});
+      }
+      plan.steps.push_back({op});
+    }
+    plan.analyse();
+    return plan;
+  }
+
+  /// The plan with the smallest arena that the heuristic finds, whatever the budget: within 1% of
+  /// one for which it finds none.
+  const placed& tightest() {
+    if (tightest_) {
+      return *tightest_;
+    }
+    const timeline<Graph> first = flow_.spills ? spilling_all() : orders()[0];
+    placed best{first, lay_out(first, unlimited, placing_work)};
+    std::uint64_t least = memory_floor(first, placing_work);
+    for (std::uint64_t aim = least; best.layout.size > least + (best.layout.size / 100);
+         aim = least + ((best.layout.size - least) / 2)) {
+      timeline plan = graph_heuristic{meter_, orders(), aim}.first_fit();
+      arena_layout layout = lay_out(plan, aim, placing_work);
+      least = std::max(layout.size > aim ? aim + 1 : least, memory_floor(plan, placing_work / 8));
+      if (layout.size < best.layout.size) {
+        best = {std::move(plan), std::move(layout)};
+      }
+    }
+    return tightest_.emplace(std::move(best));
+  }
+
+  /// Exact for a graph that can be searched, but for what the arena wastes.
+  placed tightest_by_search() {
+    placed best = tightest();
+    const std::uint64_t floor = memory_floor(best.plan, placing_work);
+    for (std::uint64_t below = best.layout.size; a_star<Graph>::takes(flow_) && below > floor;) {
+      std::optional<timeline<Graph>> found = a_star{meter_, flow_, below - 1}.find_any();
+      if (!found) {
+        break;
+      }
+      below = found->peak;
+      if (arena_layout layout = lay_out(*found, below, placing_work);
+          layout.size < best.layout.size) {
+        best = {std::move(*found), std::move(layout)};
+      }
     }
     return best;
   }
 
-  /// A budget that the heuristic meets, to within 1% of one that it does not.
-  std::uint64_t smallest_by_eviction() {
-    std::uint64_t least = nodes_.least_room;
-    std::uint64_t enough = problem_.spill ? least : nodes_.total_size;
-    while (enough - least > enough / 100) {
-      const std::uint64_t middle = least + ((enough - least) / 2);
-      if (by_eviction(middle, true)) {
-        enough = middle;
-      } else {
-        least = middle + 1;
-      }
-    }
-    return enough;
-  }
-
   work_meter meter_;
-  analysed_graph<Graph> nodes_;
-  const Graph& problem_;
-  std::uint64_t budget_ = problem_.budget.count();
+  dataflow<Graph> flow_;
+  std::uint64_t budget_;
+  std::vector<timeline<Graph>> orders_;
+  std::optional<placed> tightest_;
 };
 
 }  // namespace memwall::pebbling::detail
