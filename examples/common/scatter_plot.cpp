@@ -33,6 +33,11 @@ struct axis {
     for (const curve& one : plot.curves) {
       all.insert(all.end(), one.points.begin(), one.points.end());
     }
+    for (const box_group& group : plot.box_groups) {
+      for (const plot_box& box : group.boxes) {
+        all.insert(all.end(), {box.least, box.most});
+      }
+    }
     if (all.empty()) {
       return;
     }
@@ -96,7 +101,7 @@ std::string curves_of(const scatter_plot& plot, const axis& across, const axis& 
       const double x = across.place(one.x, left, right);
       const double y = up.place(one.y, bottom, top);
       path += fmt::format("{}{:.1f} {:.1f}", std::exchange(command, 'L'), x, y);
-      svg += circle(x, y, 2.5, fmt::format("fill='{}'", colour));
+      svg += own.marks_points ? circle(x, y, 2.5, fmt::format("fill='{}'", colour)) : "";
     }
     svg += fmt::format(
         "<path d='{}' fill='none' stroke='{}' stroke-width='2' "
@@ -107,9 +112,37 @@ std::string curves_of(const scatter_plot& plot, const axis& across, const axis& 
   return svg;
 }
 
-}  // namespace
+/// The boxes, whose legend comes first. A white edge would hide a thin one.
+std::string boxes_of(const scatter_plot& plot, const axis& across, const axis& up) {
+  std::string svg;
+  std::size_t entry = 0;
+  for (const box_group& group : plot.box_groups) {
+    const double row = legend_row(entry++);
+    svg += text_at(left + 26, row + 4, group.name, "text-anchor='start'");
+    svg += fmt::format("<g fill='{}' stroke-width='0.5'>\n<path d='M{} {}h24v12h-24z'/>\n",
+                       group.colour, left - 6, row - 6);
+    for (const plot_box& box : group.boxes) {
+      const double x = across.place(box.least.x, left, right);
+      const double y = up.place(box.most.y, bottom, top);
+      const double width = across.place(box.most.x, left, right) - x;
+      const double height = up.place(box.least.y, bottom, top) - y;
+      svg += fmt::format(
+          "<rect x='{:.2f}' y='{:.2f}' width='{:.2f}' height='{:.2f}' stroke='{}'>"
+          "<title>{}</title></rect>\n",
+          x, y, width, height, std::min(width, height) < 2 ? group.colour : "white",
+          escaped_for_svg(box.note));
+    }
+    svg += "</g>\n";
+  }
+  return svg;
+}
 
-std::string to_svg(const scatter_plot& plot) {
+struct drawn_plot {
+  std::string content;
+  double height;
+};
+
+drawn_plot draw(const scatter_plot& plot) {
   const axis across{plot, &point::x};
   const axis up{plot, &point::y, plot.fits_y};
   std::string svg;
@@ -125,6 +158,7 @@ std::string to_svg(const scatter_plot& plot) {
   svg += text_at((left + right) / 2, 28, plot.title, "font-size='16'");
   svg += text_at((left + right) / 2, bottom + 44, plot.x_label);
   svg += text_at(-(top + bottom) / 2, 22, plot.y_label, "transform='rotate(-90)'");
+  svg += boxes_of(plot, across, up);
 
   // Named points often coincide, so each ring is smaller than the one before.
   constexpr std::array colours{"#d55e00", "#009e73", "#000000"};
@@ -140,12 +174,31 @@ std::string to_svg(const scatter_plot& plot) {
     const double radius = 9 - (3 * static_cast<double>(kind));
     const std::string ring =
         fmt::format("fill='none' stroke='{}' stroke-width='2'", colours.at(kind));
-    const double row = legend_row(named++);
+    const double row = legend_row(plot.box_groups.size() + named++);
     svg += circle(x, y, radius, ring) + circle(left + 10, row, radius, ring) +
            text_at(left + 26, row + 4, one.name, "text-anchor='start'");
   }
-  svg += curves_of(plot, across, up, named);
-  return svg_page(legend_row(named + plot.curves.size()) - 6, svg);
+  const std::size_t entries = plot.box_groups.size() + named;
+  svg += curves_of(plot, across, up, entries);
+  return {svg, legend_row(entries + plot.curves.size()) - 6};
+}
+
+}  // namespace
+
+std::string to_svg(const scatter_plot& plot) {
+  const auto [content, height] = draw(plot);
+  return svg_page(height, content);
+}
+
+std::string to_stacked_svg(const std::vector<scatter_plot>& plots) {
+  std::string svg;
+  double depth = 0;
+  for (const scatter_plot& plot : plots) {
+    const auto [content, height] = draw(plot);
+    svg += fmt::format("<g transform='translate(0 {})'>\n{}</g>\n", depth, content);
+    depth += height;
+  }
+  return svg_page(depth, svg);
 }
 
 void save_svg(const scatter_plot& plot, const std::string& path) {

@@ -7,15 +7,20 @@
 
 namespace examples {
 
-/// `words` are plain, and are escaped.
-inline std::string text_at(double x, double y, std::string_view words,
-                           std::string_view style = "") {
+inline std::string escaped_for_svg(std::string_view words) {
   std::string escaped;
   for (const char letter : words) {
     const bool is_markup = letter == '<' || letter == '>' || letter == '&';
     escaped += is_markup ? fmt::format("&#{};", int{letter}) : std::string{letter};
   }
-  return fmt::format("<text x='{:.1f}' y='{:.1f}' {}>{}</text>\n", x, y, style, escaped);
+  return escaped;
+}
+
+/// `words` are plain, and are escaped.
+inline std::string text_at(double x, double y, std::string_view words,
+                           std::string_view style = "") {
+  return fmt::format("<text x='{:.1f}' y='{:.1f}' {}>{}</text>\n", x, y, style,
+                     escaped_for_svg(words));
 }
 
 /// A whole picture, 760 wide, whose text is centred unless it says otherwise.

@@ -9,6 +9,7 @@
 
 #include "datasets/wordnet_database.hpp"
 #include "fuzz/targets.hpp"
+#include "remat_parts/graph_reader.hpp"
 #include "support/pipe_buffer.hpp"
 
 namespace fuzz {
@@ -108,6 +109,19 @@ void wordnet(const std::string& bytes) {
   }
   const auto synsets = unless_refused([] { return datasets::read_wordnet("."); });
   ensure(!synsets || !synsets->empty(), "a database has a synset");
+}
+
+void graph(const std::string& bytes) {
+  std::istringstream stream{bytes};
+  auto found = unless_refused([&] { return remat_parts::read_graph(stream, "input"); });
+  if (!found) {
+    return;
+  }
+  std::ranges::sort(found->numbers);
+  ensure(std::ranges::adjacent_find(found->numbers) == found->numbers.end(), "each node once");
+  for (std::size_t node = 0; node < found->problem.nodes.size(); ++node) {
+    ensure(found->label(node).find_first_of("\n\x1B") == std::string::npos, "a harmless label");
+  }
 }
 
 }  // namespace fuzz

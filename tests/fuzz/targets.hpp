@@ -17,6 +17,7 @@ void array(const std::string& bytes);
 void sparse(const std::string& bytes);
 void trace(const std::string& bytes);
 void wordnet(const std::string& bytes);
+void graph(const std::string& bytes);
 void plan(const std::string& bytes);
 void model(const std::string& bytes);
 void reservoir(const std::string& bytes);
