@@ -4,6 +4,7 @@
 
 #include <memwall/pebbling/action.hpp>
 #include <memwall/pebbling/codec.hpp>
+#include <memwall/pebbling/graph_value.hpp>
 #include <memwall/pebbling/measure.hpp>
 #include <memwall/pebbling/on_machine.hpp>
 #include <memwall/pebbling/plan.hpp>
@@ -11,6 +12,7 @@
 #include <memwall/pebbling/plan_game.hpp>
 #include <memwall/pebbling/problems.hpp>
 #include <memwall/pebbling/run.hpp>
+#include <memwall/pebbling/run_graph.hpp>
 #include <memwall/pebbling/schedule.hpp>
 #include <memwall/pebbling/store.hpp>
 #include <memwall/pebbling/verify.hpp>

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
 #include <initializer_list>
 #include <memwall/core/detail/numeric.hpp>
 #include <stdexcept>
@@ -81,6 +82,21 @@ decltype(auto) on_error(const Body& body, [[maybe_unused]] const Inspect& inspec
 #else
   return body();
 #endif
+}
+
+/// Runs `body()`, and returns what it throws, if anything, for another thread to throw again.
+template <class Body>
+std::exception_ptr exception_from(const Body& body) noexcept {
+#ifdef __cpp_exceptions
+  try {
+    body();
+  } catch (...) {
+    return std::current_exception();
+  }
+#else
+  body();
+#endif
+  return nullptr;
 }
 
 /// A text or a number in a message. One type for all of them keeps a check quick to compile.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <memwall/core/error.hpp>
+#include <memwall/pebbling/graph_value.hpp>
 #include <span>
 #include <tuple>
 #include <type_traits>
@@ -12,7 +13,7 @@
 namespace memwall::pebbling {
 
 /// Turns a state into bytes and back, and may compress it. `encode` appends to an empty vector.
-/// `decode` overwrites the working state. Both run on the caller's thread.
+/// `decode` overwrites the working state. For a chain, both run on the caller's thread.
 template <class Codec, class State>
 concept state_codec = requires(Codec& coder, const State& given, State& working,
                                std::vector<std::byte>& out, std::span<const std::byte> in) {
@@ -97,6 +98,19 @@ class raw_codec {
       }
       read(detail::elements_of(part));
     });
+  }
+
+  /// A graph's value has no shape to keep.
+  static void encode(const graph_value& value, std::vector<std::byte>& out) {
+    out.insert(out.end(), value.begin(), value.end());
+  }
+
+  static void decode(std::span<const std::byte> in, graph_value& value) {
+    if (in.size() != value.size()) {
+      memwall::detail::fail("pebbling::raw_codec: there are ", in.size(), " bytes for node ",
+                            value.node(), ", which has ", value.size());
+    }
+    std::copy_n(in.data(), in.size(), value.data());
   }
 
  private:

@@ -27,12 +27,19 @@ concept open_store =
     };
 
 /// Where a tier's checkpoints lie. `open(state)` is called once for each run, with state 0.
+///
+/// For a graph the state is a `graph_value`, `open` gets an empty one, and a slot is known by its
+/// node. If what it opens has a member `overlaps` that is true, one other thread makes the calls,
+/// while the run computes.
 template <class Policy, class State>
 concept store = requires(Policy& policy, const State& state) {
   { policy.open(state) } -> open_store<State>;
 };
 
 namespace detail {
+
+template <class State>
+concept storable = checkpointable<State> || std::same_as<State, graph_value>;
 
 /// What a store opens after its assertion has failed, so that no more errors follow that one.
 struct refused_slots {
@@ -61,6 +68,11 @@ struct in_ram {
       return detail::refused_slots{};
     }
   }
+
+  template <std::same_as<graph_value> Value>
+  [[nodiscard]] auto open(const Value& /*none*/) const {
+    return detail::encoded_slots<raw_codec<>>{raw_codec{}};
+  }
 };
 
 /// What a codec makes of each state, in RAM: for a state that cannot be copied, or to compress.
@@ -69,7 +81,7 @@ class encoded_in_ram {
  public:
   explicit encoded_in_ram(Codec coder = Codec{}) : coder_{std::move(coder)} {}
 
-  template <checkpointable State>
+  template <detail::storable State>
   [[nodiscard]] auto open(const State& /*first*/) const {
     static_assert(
         state_codec<Codec, State>,
@@ -94,7 +106,7 @@ struct file_options {
 template <class Codec = raw_codec<>>
 class in_files {
  public:
-  /// The states' worth of RAM that it holds.
+  /// The states' worth of RAM that it holds. A graph's values need none without a codec.
   static constexpr std::uint64_t buffers = 1;
 
   explicit in_files(file_path folder, const file_options& given = {})
@@ -103,14 +115,16 @@ class in_files {
   in_files(file_path folder, Codec coder, const file_options& given = {})
       : folder_{std::move(folder)}, coder_{std::move(coder)}, overlaps_{given.overlaps} {}
 
-  template <checkpointable State>
+  template <detail::storable State>
   [[nodiscard]] auto open(const State& /*first*/) const {
     static_assert(state_codec<Codec, State>,
                   "in_files needs a state_codec for this state, such as raw_codec{&type::member}");
-    if constexpr (state_codec<Codec, State>) {
-      return detail::file_slots<Codec>{folder_, coder_, overlaps_};
-    } else {
+    if constexpr (!state_codec<Codec, State>) {
       return detail::refused_slots{};
+    } else if constexpr (std::same_as<State, graph_value>) {
+      return detail::value_file<Codec>{folder_, coder_, overlaps_};
+    } else {
+      return detail::file_slots<Codec>{folder_, coder_, overlaps_};
     }
   }
 

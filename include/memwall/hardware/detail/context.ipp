@@ -51,23 +51,16 @@ MEMWALL_DECL void context::for_each_block(std::size_t count, std::size_t block_s
       }
     }
   };
-#ifdef __cpp_exceptions
   std::exception_ptr failure;
   run(busy, [&](std::size_t worker) {
-    try {
-      work(worker);
-    } catch (...) {
-      if (!failed.exchange(true)) {
-        failure = std::current_exception();
-      }
+    const std::exception_ptr thrown = detail::exception_from([&] { work(worker); });
+    if (thrown && !failed.exchange(true)) {
+      failure = thrown;
     }
   });
   if (failure) {
     std::rethrow_exception(failure);
   }
-#else
-  run(busy, work);
-#endif
 }
 
 }  // namespace memwall

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memwall/core/detail/whole_file.hpp>
-#include <memwall/pebbling/detail/run/file_slots.hpp>
+#include <memwall/pebbling/detail/run/record_file.hpp>
 
 namespace memwall::pebbling::detail {
 
