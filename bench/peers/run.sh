@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Installs the peers from PyPI, and times one family beside them.
-# Usage: run.sh wht|kmeans|pebbling|search|head|nn [ARGUMENTS OF THAT FAMILY'S SCRIPT]
+# Usage: run.sh wht|kmeans|pebbling|graphs|search|head|nn [ARGUMENTS OF THAT FAMILY'S SCRIPT]
 set -euo pipefail
 source "$(dirname "$0")/../../.ci/build.sh"
 source "$(dirname "$0")/python.sh"
 
 family=${1:-}
-if ! [[ $family =~ ^(wht|kmeans|pebbling|search|head|nn)$ ]]; then
-  echo "Usage: $0 wht|kmeans|pebbling|search|head|nn [--help]" >&2
+if ! [[ $family =~ ^(wht|kmeans|pebbling|graphs|search|head|nn)$ ]]; then
+  echo "Usage: $0 wht|kmeans|pebbling|graphs|search|head|nn [--help]" >&2
   exit 2
 fi
 install_packages g++ cmake make "${benchmark_packages[@]}" "${data_packages[@]}"
@@ -18,6 +18,15 @@ if [ "$family" = nn ]; then
   configure -DMEMWALL_EXAMPLES=ON
   build xmc wordnet_sets
   exec "$python_dir/bin/python" -B "$root/bench/peers/nn.py" "$build_dir/examples" "${@:2}"
+fi
+if [ "$family" = graphs ]; then
+  install_packages "${example_packages[@]}"
+  python_dir=$root/build/python-nn
+  install_python_packages -r "$root/bench/peers/graphs_requirements.txt"
+  configure -DMEMWALL_EXAMPLES=ON
+  build remat
+  OMP_NUM_THREADS=1 PYTHONPATH=$root/examples/pytorch exec "$python_dir/bin/python" -B \
+    "$root/bench/peers/graphs.py" "$build_dir/examples/remat" "$root/build/graphs" "${@:2}"
 fi
 install_python_packages -r "$root/bench/peers/requirements.txt"
 if [ "$family" = search ]; then # Apart, because hnswlib is compiled, for this very CPU.
