@@ -71,12 +71,12 @@ if(CASE STREQUAL remat_replays)
   endforeach()
 
 elseif(CASE STREQUAL remat_reports)
-  # The manual's example, but for the time that it took.
+  # The manual's example, but for its time and its offsets, of which other choices are as good.
   run(remat ${perceptron} --budget 70%)
-  string(REGEX REPLACE "heuristic, in [^\n]*" "" output "${output}")
   file(READ ${CMAKE_CURRENT_LIST_DIR}/../../docs/remat.md page)
-  string(REGEX REPLACE "heuristic, in [^\n]*" "" page "${page}")
-  string(FIND "${page}" "```text\n${output}```" at)
+  string(REGEX REPLACE ", in [^\n]*| at [0-9]+" "" page "${page}")
+  string(REGEX REPLACE ", in [^\n]*| at [0-9]+" "" shown "${output}")
+  string(FIND "${page}" "```text\n${shown}```" at)
   if(at EQUAL -1)
     message(FATAL_ERROR "docs/remat.md should show:\n${output}")
   endif()
