@@ -32,23 +32,13 @@ struct node_tally {
   double cost = 0;
 };
 
-double cost_of(const memwall::pebbling::graph& problem, const plan_step& step) {
-  const memwall::pebbling::node& one = problem.nodes[step.node];
-  if (step.kind == step_kind::compute || step.kind == step_kind::recompute) {
-    return one.cost;
-  }
-  const auto spill = problem.spill.value_or(memwall::pebbling::slow_memory{});
-  return static_cast<double>(one.size.count()) *
-         (step.kind == step_kind::store ? spill.write : spill.read);
-}
-
 /// The dearest first.
 std::vector<node_tally> tallies_of(const outcome& found, const timeline& played, step_kind kind) {
   std::vector<node_tally> tallies(found.graph.names.size());
   for (const plan_step& step : played.steps) {
     if (step.kind == kind) {
       node_tally& tally = tallies[step.node];
-      tally = {step.node, tally.times + 1, tally.cost + cost_of(found.graph.problem, step)};
+      tally = {step.node, tally.times + 1, tally.cost + step.cost};
     }
   }
   std::erase_if(tallies, [](const node_tally& tally) { return tally.times == 0; });
@@ -56,9 +46,12 @@ std::vector<node_tally> tallies_of(const outcome& found, const timeline& played,
   return tallies;
 }
 
-std::string percent(double share) {
-  return share < 1 ? fmt::format("{:.3g}%", 100 * share) : fmt::format("{:.0f}%", 100 * share);
+/// Hundredths, to three digits or to the unit.
+std::string in_points(double share) {
+  return share < 1 ? fmt::format("{:.3g}", 100 * share) : fmt::format("{:.0f}", 100 * share);
 }
+
+std::string percent(double share) { return in_points(share) + '%'; }
 
 std::string summary_text(const outcome& found) {
   const memwall::pebbling::graph_schedule& schedule = found.schedule;
@@ -79,9 +72,9 @@ std::string summary_text(const outcome& found) {
   if (schedule.spilled_peak().count() > 0) {
     text += fmt::format("Spilled   at most {} at once\n", to_text(schedule.spilled_peak()));
   }
-  text += fmt::format("Overhead  {}; the lower bound is {}, so the gap is {:.3g} points{}\n",
+  text += fmt::format("Overhead  {}; the lower bound is {}, so the gap is {} points{}\n",
                       percent(found.overhead()), percent(found.least_overhead()),
-                      100 * (found.overhead() - found.least_overhead()),
+                      in_points(found.overhead() - found.least_overhead()),
                       schedule.is_optimal() ? ": proved optimal" : "");
   return text + fmt::format("Planner   {}, in {}\n", found.is_exact ? "exact" : "heuristic",
                             to_text(memwall::seconds{found.plan_seconds}));

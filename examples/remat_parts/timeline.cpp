@@ -13,7 +13,9 @@ namespace pebbling = memwall::pebbling;
 class timeline_builder {
  public:
   explicit timeline_builder(const pebbling::graph& problem)
-      : problem_{&problem}, block_of_(problem.nodes.size(), none) {}
+      : problem_{&problem},
+        spill_{problem.spill.value_or(pebbling::slow_memory{})},
+        block_of_(problem.nodes.size(), none) {}
 
   void play(const pebbling::placed_move& move) {
     using enum pebbling::move_kind;
@@ -26,10 +28,10 @@ class timeline_builder {
       }
       place(move);
     } else if (move.kind == load) {
-      start_step(step_kind::load, move);
+      start_step(step_kind::load, move, spill_.read * static_cast<double>(aligned(one.size)));
       place(move);
     } else if (move.kind == store) {
-      start_step(step_kind::store, move);
+      start_step(step_kind::store, move, spill_.write * static_cast<double>(aligned(one.size)));
     } else if (move.kind == delete_red) {
       end_block(move.node);
       made_.steps.back().freed.push_back(move.node);
@@ -51,18 +53,18 @@ class timeline_builder {
     return (size.count() + unit - 1) / unit * unit;
   }
 
-  void start_step(step_kind kind, const pebbling::placed_move& move) {
-    made_.steps.push_back({kind, move.node, move.offset, live_bytes_});
+  void start_step(step_kind kind, const pebbling::placed_move& move, double cost) {
+    made_.steps.push_back({kind, move.node, move.offset, cost, live_bytes_});
   }
 
   void start_operation(const pebbling::placed_move& move) {
     const pebbling::node& one = problem_->nodes[move.node];
-    if (one.overwrites) {
-      end_block(*one.overwrites);
-    }
     const std::size_t now = made_.steps.size();
     const step_kind kind = block_of_[move.node] == none ? step_kind::compute : step_kind::recompute;
-    start_step(kind, move);
+    const std::uint64_t overwritten = one.overwrites ? end_block(*one.overwrites) : 0;
+    start_step(kind, move, one.cost);
+    // All of an overwritten value is in use until the operation ends.
+    made_.steps.back().live_bytes += one.overwrites ? overwritten - aligned(one.size) : 0;
     if (const std::uint64_t size = aligned(one.workspace); size > 0) {
       made_.blocks.push_back({kind, true, move.node, move.workspace, size, now, now + 1});
       made_.steps.back().live_bytes += size;
@@ -78,13 +80,16 @@ class timeline_builder {
     live_bytes_ += size;
   }
 
-  void end_block(std::size_t node) {
+  /// Returns its size.
+  std::uint64_t end_block(std::size_t node) {
     arena_block& block = made_.blocks[block_of_[node]];
     block.end_step = made_.steps.size();
     live_bytes_ -= block.size;
+    return block.size;
   }
 
   const pebbling::graph* problem_;
+  pebbling::slow_memory spill_;
   std::vector<std::size_t> block_of_;  ///< Each node's latest block.
   std::uint64_t live_bytes_ = 0;
   timeline made_;

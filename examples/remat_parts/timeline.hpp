@@ -18,6 +18,7 @@ struct plan_step {
   step_kind kind{};
   std::size_t node = 0;
   std::uint64_t offset = 0;
+  double cost = 0;
   std::uint64_t live_bytes = 0;      ///< While it runs.
   std::vector<std::size_t> freed{};  ///< Before the next step. Views are left out.
 };

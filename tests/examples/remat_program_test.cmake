@@ -21,7 +21,8 @@ function(expect_fault pattern text)
   expect_refusal(1 "graph.json: ${pattern}" remat ${own})
 endfunction()
 
-# Moves node i to place (i + 1) * `stride` - 1, modulo their number, and renumbers the links.
+# Moves node i to place (i + 1) * `stride` - 1, modulo their number, to which `stride` must be
+# coprime, and renumbers the links.
 function(write_shuffled graph_file stride)
   file(READ ${graph_file} graph)
   set(shuffled "${graph}")
@@ -65,7 +66,7 @@ if(CASE STREQUAL remat_replays)
   replay_at_several_budgets(${perceptron})
   replay_at_several_budgets(${perceptron} --exact --keep-order)
   replay_at_several_budgets(${convolutions})
-  foreach(stride 5 22)
+  foreach(stride 5 27)
     write_shuffled(${convolutions} ${stride})
     replay_at_several_budgets(${own})
   endforeach()
@@ -130,7 +131,7 @@ elseif(CASE STREQUAL remat_reports)
   run(remat ${convolutions} --budget 65% --svg -)
   expect_output("^<svg .*>Workspace<.*>Loaded from slow memory<.*</svg>\n$")
 
-  # A chain that is too long for the exact planner, and for a line a step.
+  # A chain that is too long to search or to list, at a budget where the bound proves nothing.
   set(chain [[{"cost": 1, "bytes": 1, "inputs": []}]])
   foreach(input RANGE 198)
     string(APPEND chain ", {\"cost\": 1, \"bytes\": 1, \"inputs\": [${input}]}")
@@ -140,7 +141,7 @@ elseif(CASE STREQUAL remat_reports)
     string(APPEND chain ", {\"cost\": 1, \"bytes\": 1, \"inputs\": [${node}, ${state}], \"recomputable\": false}")
   endforeach()
   file(WRITE ${own} "{\"nodes\": [${chain}]}")
-  run(remat ${own} --budget 25% --exact)
+  run(remat ${own} --budget 7% --exact)
   expect_output("the gap is .*Planner +heuristic.* more, which --json lists\n.* others, node ")
   string(REGEX REPLACE "[^\n]" "" output "${output}")
   string(LENGTH "${output}" output)
