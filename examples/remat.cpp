@@ -10,6 +10,7 @@
 
 #include "common/output_guard.hpp"
 #include "common/program.hpp"
+#include "common/progress_line.hpp"
 #include "common/stopwatch.hpp"
 #include "datasets/input_file.hpp"
 #include "remat_parts/budget.hpp"
@@ -44,9 +45,10 @@ remat_parts::named_graph graph_of(const flags& given) {
   return graph;
 }
 
-std::optional<pebbling::graph_schedule> exact_plan(const pebbling::graph& problem) {
+std::optional<pebbling::graph_schedule> exact_plan(const pebbling::graph& problem,
+                                                   examples::progress_line& progress) {
   try {
-    return pebbling::plan(problem);
+    return pebbling::plan(problem, progress);
   } catch (const pebbling::too_large&) {
     return std::nullopt;
   }
@@ -59,10 +61,11 @@ remat_parts::outcome outcome_of(remat_parts::named_graph graph, const flags& giv
     problem.budget = given.budget->in_bytes(store_all.peak());
   }
   try {
+    examples::progress_line progress{false};
     const examples::stopwatch planning;
-    auto exact = given.exact ? exact_plan(problem) : std::nullopt;
+    auto exact = given.exact ? exact_plan(problem, progress) : std::nullopt;
     const bool is_exact = exact.has_value();
-    auto schedule = is_exact ? std::move(*exact) : pebbling::plan_heuristic(problem);
+    auto schedule = is_exact ? std::move(*exact) : pebbling::plan_heuristic(problem, progress);
     const double seconds = planning.seconds();
     return {std::move(graph), std::move(store_all), std::move(schedule), is_exact, seconds};
   } catch (const pebbling::infeasible& error) {
@@ -90,7 +93,8 @@ void solve(const flags& given) {
   if (given.curve || !svg.path.empty()) {
     pebbling::graph unlimited = found.graph.problem;
     unlimited.budget = memwall::bytes{pebbling::unlimited};
-    found.curve = pebbling::cost_curve(unlimited);
+    examples::progress_line progress{false};
+    found.curve = pebbling::cost_curve(unlimited, progress);
   }
   if (!moves.path.empty()) {
     examples::write_output(moves, moves_text(found));

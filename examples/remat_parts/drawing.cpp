@@ -110,9 +110,13 @@ examples::scatter_plot arena_plot(const outcome& found, const memory_unit& unit)
       .x_label = "Step",
       .y_label = fmt::format("Offset in the arena ({})", unit.name),
       .curves = {{"Live when storing everything", live_bytes_outline(stored, unit), "#8c8c8c",
-                  "none", false},
-                 {"Live in this plan", live_bytes_outline(played, unit), "#003f63", "none", false}},
+                  "none", false}},
       .box_groups = arena_boxes(found, played, unit)};
+  // With more steps, this line would cover the short-lived blocks, which the recomputed ones are.
+  if (played.steps.size() <= drawn_cells / 2) {
+    plot.curves.push_back(
+        {"Live in this plan", live_bytes_outline(played, unit), "#003f63", "none", false});
+  }
   // A budget far above all else would squash the picture.
   if (found.has_budget() && problem.budget / 2 <= found.store_all.peak()) {
     const double height = unit.of(problem.budget);

@@ -132,7 +132,7 @@ std::string run_text(const named_graph& graph, std::span<const plan_step> run, s
       fmt::format("{:7}  {:>9}  {:9}  {}", first, to_text(most_live),
                   verbs.at(static_cast<unsigned>(run[0].kind)), list_text(graph, nodes));
   if (has_details) {
-    text += fmt::format(" at {}", run[0].offset);
+    text += run[0].kind == step_kind::store ? "" : fmt::format(" at {}", run[0].offset);
     text += run[0].freed.empty() ? "" : "; free " + list_text(graph, run[0].freed);
   }
   return text + '\n';
