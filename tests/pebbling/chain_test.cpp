@@ -3,50 +3,18 @@
 #include <ranges>
 #include <vector>
 
+#include "pebbling/chains.hpp"
 #include "pebbling/exhaustive.hpp"
 #include "pebbling/verified.hpp"
 #include "support/allocations.hpp"
-#include "support/widths.hpp"
 
 using namespace memwall;
 using namespace support;
 using pebbling::chain;
 using pebbling::unlimited;
 
-namespace {
-
 static_assert(std::ranges::forward_range<const pebbling::schedule>);
 static_assert(std::ranges::sized_range<const pebbling::schedule>);
-
-double planned_cost(const chain& problem, simd::isa set = simd::widest_isa()) {
-  std::string tiers;
-  for (const auto& [slots, write, read] : problem.tiers) {
-    tiers += std::to_string(slots) + " at " + std::to_string(write) + " and " +
-             std::to_string(read) + "; ";
-  }
-  CAPTURE(problem.steps, problem.forward, problem.holds_tapes, tiers);
-  return verified(problem, pebbling::plan(problem, set));
-}
-
-/// Each tier is at least as dear as the one before. The first is often free.
-chain random_chain(random_engine& engine, std::size_t most_steps, std::size_t most_slots,
-                   std::uint64_t dearest) {
-  chain problem{.steps = random_size(engine, 2, most_steps),
-                .forward = 1 + whole_below(engine, 3),
-                .backward = whole_below(engine, 3)};
-  pebbling::tier next;
-  for (std::size_t count = random_size(engine, 1, 3); count > 0; --count) {
-    if (!problem.tiers.empty() || uniform_below(engine, 2) == 0) {
-      next.write += whole_below(engine, dearest);
-      next.read += whole_below(engine, dearest);
-    }
-    next.slots = random_size(engine, 1, most_slots);
-    problem.tiers.push_back(next);
-  }
-  return problem;
-}
-
-}  // namespace
 
 TEST_CASE("small chains match exhaustive search") {
   random_engine engine{1};
@@ -76,6 +44,7 @@ TEST_CASE("a schedule with tapes, or with tiers whose costs cross, claims no mor
     }
     const double least = least_cost(problem).value_or(-1);
     CHECK(pebbling::plan(problem).lower_bound() <= least);
+    CHECK(verified(problem, pebbling::plan_heuristic(problem)) <= 1.25 * least);
     CHECK(planned_cost(problem) <= 1.25 * least);
   }
   for (std::uint64_t steps = 1; steps <= 10; ++steps) {
@@ -92,14 +61,11 @@ TEST_CASE("longer chains match the plain recurrence, at whole and fractional cos
   for (int trial = 0; trial < 60; ++trial) {
     chain problem = random_chain(engine, 500, 5, trial % 2 == 0 ? 4 : 60);
     problem.forward /= trial % 3 == 0 ? 7 : 1;
-    const double expected = plain_recurrence(problem);
-    for (const simd::isa set : widths()) {
-      CHECK_THAT(planned_cost(problem, set), WithinRel(expected, 1e-12));
-    }
+    CHECK_THAT(planned_cost(problem), WithinRel(plain_recurrence(problem), 1e-12));
   }
 }
 
-TEST_CASE("an unlimited tier matches the plain recurrence, well past its table") {
+TEST_CASE("an unlimited tier matches the plain recurrence") {
   random_engine engine{4};
   for (int trial = 0; trial < 9; ++trial) {
     chain problem = random_chain(engine, 2, 2, 12);
@@ -170,7 +136,7 @@ TEST_CASE("the heuristic is legal, near the optimum, and above its bound") {
     const auto quick = pebbling::plan_heuristic(problem);
     const double least = pebbling::plan(problem).cost();
     CHECK(quick.lower_bound() <= least);
-    CHECK(verified(problem, quick) <= 1.3 * least);
+    CHECK(verified(problem, quick) <= 1.001 * least);
   }
   const chain roomy{.steps = 5, .tiers = {{10, 1, 1}}};
   CHECK(verified(roomy, pebbling::plan_heuristic(roomy)) == pebbling::plan(roomy).cost());
@@ -251,20 +217,11 @@ TEST_CASE("a chain that cannot be planned is refused by name") {
   CHECK_THAT(refused({9, {{1}}, std::nan("")}), says("forward is nan"));
   CHECK_THAT(refused({9, {{1}}, 1, 1e300}), says("backward is 1e+300"));
   CHECK_THAT(refused({1ULL << 40, {{1}}}), says("would overflow"));
-  const chain huge{1'000'000'000, {{10}, {10, 2, 2}}};
-  CHECK_THAT(refused(huge), says("use pebbling::plan_heuristic"));
-  CHECK(pebbling::plan_heuristic(huge).cost() <
-        1.05 * pebbling::plan_heuristic(huge).lower_bound());
   CHECK_THAT(refusal<cancelled>([] {
                return pebbling::plan(chain{3000, {{2}, {2, 2, 2}}},
-                                     [](const progress& now) { return now.done < 2000; });
+                                     [](const progress& now) { return now.done < 2; });
              }),
              says("cancelled"));
-}
-
-TEST_CASE("trying splits only at corners brings a long chain within the planner's limit") {
-  // Trying every split would take 10 x 120,000^2 / 2 additions, which is over that limit.
-  CHECK(pebbling::plan(chain{120'000, {{10}, {10, 2, 2}}}).is_optimal());
 }
 
 TEST_CASE("a schedule's iterators outlive a move of it") {

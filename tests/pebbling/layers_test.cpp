@@ -112,7 +112,8 @@ TEST_CASE("bad layers, and too many, are refused by name") {
                  .steps = std::vector(3000, pebbling::layer{1, 1, 1_KiB, 1_KiB}),
                  .budget = 200_KiB};
   const auto refused = [&] { return refusal([&] { return pebbling::plan(problem); }); };
-  CHECK_THAT(refused(), says("use pebbling::plan_heuristic"));
+  CHECK_THAT(refusal<pebbling::too_large>([&] { return pebbling::plan(problem); }),
+             says("use pebbling::plan_heuristic"));
   CHECK(verified(problem, pebbling::plan_heuristic(problem)) < 9000);
   problem.steps[7].tape = bytes{1ULL << 63};
   CHECK_THAT(refused(), says("steps[7].tape is 9223372036854775808"));

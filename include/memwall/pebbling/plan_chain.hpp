@@ -7,26 +7,27 @@
 namespace memwall::pebbling {
 
 /// The schedule of least cost. Whole-number costs are compared exactly, while the total is below
-/// 2^45, and others to within rounding. A request that would take over 512 MiB or a few seconds is
-/// refused.
+/// 2^45, and others to within rounding. Throws `too_large` in the rare case that the proof would
+/// take over 512 MiB or a few seconds.
 schedule plan(const chain& problem, detail::plan_argument auto&&... optional) {
   return detail::plan_exactly<schedule>(context{"pebbling::plan", optional...}, problem);
 }
 
-/// A good schedule for a chain of any size, from binomial and periodic ones.
+/// The best schedule that a short search finds, with a lower bound, for a chain of any size.
 schedule plan_heuristic(const chain& problem, detail::plan_argument auto&&... optional) {
   return detail::plan_quickly<schedule>(context{"pebbling::plan_heuristic", optional...}, problem);
 }
 
 /// The least cost against the slots of tier 0, with the other tiers as they are. Past 64 slots it
-/// is sampled.
+/// is sampled. Where `plan` would throw `too_large`, it has the least cost that was found.
 std::vector<curve_point> cost_curve(const chain& problem,
                                     detail::plan_argument auto&&... optional) {
   return detail::curve_of(context{"pebbling::cost_curve", optional...}, problem);
 }
 
 /// The schedule of least cost, to float's precision. It is proved optimal unless sizes had to be
-/// rounded up to the planner's unit, or `planner_memory` ran out.
+/// rounded up to the planner's unit, or `planner_memory` ran out. Throws `too_large` if its table
+/// would take over 512 MiB.
 schedule plan(const layers& problem, detail::plan_argument auto&&... optional) {
   return detail::plan_exactly<schedule>(context{"pebbling::plan", optional...}, problem);
 }

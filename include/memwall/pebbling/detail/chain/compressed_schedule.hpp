@@ -1,21 +1,21 @@
 #pragma once
 
-// A schedule compressed as a grammar. A rule is a list of actions, of binomial schedules and of
-// repeated calls of earlier rules. Steps within a rule count from wherever it is called.
+// A schedule compressed as a grammar. A rule is a list of actions, of binomial or mixed schedules
+// and of repeated calls of earlier rules. Steps within a rule count from wherever it is called.
 
 #include <memwall/core/detail/buffer.hpp>
 #include <memwall/pebbling/action.hpp>
-#include <memwall/pebbling/detail/chain/revolve.hpp>
+#include <memwall/pebbling/detail/chain/mixed.hpp>
 
 namespace memwall::pebbling::detail {
 
 using memwall::detail::buffer;
 
-enum class item_kind : std::uint8_t { action, binomial, call };
+enum class item_kind : std::uint8_t { action, binomial, mixed, call };
 
 struct item {
   item_kind kind{};
-  action_kind does{};
+  action_kind does{};        ///< For a binomial schedule, `load` if its base is already stored.
   std::uint32_t target = 0;  ///< A tier or, for a call, a rule.
   std::uint64_t offset = 0;
   std::uint64_t length = 0;  ///< Steps or, between the repeats of a call, the stride modulo 2^64.
@@ -86,6 +86,13 @@ class compressed_schedule {
     }
   }
 
+  /// Reverses `length` steps, at least 2, from their base in `tier`, with no other slot.
+  void from_one_slot(std::uint64_t length, std::size_t tier) {
+    append({item_kind::binomial, action_kind::load, static_cast<std::uint32_t>(tier), 0, length, 1},
+           (4 * length) - 1, wide_count{length} * (length + 1) / 2);
+    count(tier, {.reads = length, .held = -1}, 1);
+  }
+
   [[gnu::noinline]] void call(rule_id callee, std::uint64_t offset, std::uint64_t repeats = 1,
                               std::uint64_t stride = 0) {
     if (const rule called = rules_[callee]; repeats > 0) {
@@ -149,6 +156,23 @@ class compressed_schedule {
   rule_id holding_all(std::uint64_t length, bool tapes, std::size_t tier) {
     return tapes && length > 1 ? holding_tapes(length - 1, binomial_rule(1, 0, 0))
                                : binomial_rule(length, length, tier);
+  }
+
+  /// The fewest steps that `slots` of one tier allow. Only tier 0 may hold `tapes`.
+  rule_id fewest_steps(std::uint64_t length, std::uint64_t slots, bool tapes, std::size_t tier) {
+    if (!tapes) {
+      return binomial_rule(length, slots, tier);
+    }
+    if (length <= slots + 1) {
+      return holding_all(length, true, 0);
+    }
+    const mixed_shape shape{length, slots};
+    const std::uint64_t stores = shape.stores();
+    append({item_kind::mixed, {}, 0, 0, length, slots}, (4 * length) - 2 + stores,
+           shape.advances() + length);
+    open_.holds_tapes = true;
+    count(0, {stores + shape.tapes(), length - 1, 0, static_cast<std::int64_t>(slots)}, 1);
+    return close();
   }
 
   /// Stores a state in `tier` every `period` steps. `inner(steps)` gives the rule for what lies

@@ -9,15 +9,6 @@
 
 namespace memwall::pebbling::detail {
 
-/// A tier that has slots. Planners take them in order of cost, the cheapest first.
-struct ranked_tier : tier {
-  std::size_t index = 0;  ///< In the problem.
-  bool holds_tapes = false;
-
-  /// Every adjoint but the first follows one read, so only the cost of a write changes the plan.
-  [[nodiscard]] bool is_binomial_alone() const noexcept { return write == 0 && !holds_tapes; }
-};
-
 template <class Chain>
 class h_revolve_table {
  public:

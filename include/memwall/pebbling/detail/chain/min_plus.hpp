@@ -4,18 +4,12 @@
 // upwards, the split j can shift one way at no loss. So a least lies at a corner of one of the
 // curves, and corners are often few.
 
-#include <limits>
-#include <memwall/pebbling/detail/planner.hpp>
+#include <memwall/pebbling/detail/chain/costs.hpp>
 
 namespace memwall::pebbling::detail {
 
-inline constexpr double never = std::numeric_limits<double>::max() / 4;
-
 /// A cost for each length. Place 0 is not used.
 using curve = buffer<double>;
-
-/// What a cost may be off by, from rounding.
-constexpr double noise_in(double cost) noexcept { return cost * 0x1p-46; }
 
 /// Whether the curve bends upwards at the length `at`, or ends there.
 inline bool is_corner(const curve& costs, std::size_t at) noexcept {

@@ -1,9 +1,10 @@
 #pragma once
 
-// Chooses the method for a chain: Revolve, Disk-Revolve, H-Revolve or the multistage heuristic.
+// Chooses the method for a chain: a closed form for one free tier, or else the search over counts.
 
+#include <memwall/pebbling/detail/chain/count_schedule.hpp>
 #include <memwall/pebbling/detail/chain/disk_revolve.hpp>
-#include <memwall/pebbling/detail/chain/multistage.hpp>
+#include <memwall/pebbling/detail/chain/tier_orders.hpp>
 
 namespace memwall::pebbling::detail {
 
@@ -12,42 +13,18 @@ class planner<Chain> {
  public:
   planner(const context& run, Chain problem) : meter_{run}, problem_{std::move(problem)} {
     check(run.caller(), problem_);
-    rank_tiers();
+    tiers_ = rank_tiers(problem_);
   }
 
-  [[gnu::noinline]] chain_plan plan_quickly() {
-    if (!has_closed_form()) {
-      return plan_multistage(meter_, problem_, tiers_);
-    }
-    if (tiers_.empty() && problem_.steps > 1) {
-      refuse_budget(meter_.run.caller(), "the number of slots", 0, 1);
-    }
-    const ranked_tier only = tiers_.empty() ? ranked_tier{} : tiers_[0];
-    compressed_schedule out{problem_.tiers.size()};
-    out.binomial_rule(problem_.steps, only.slots, only.index);
-    return proved_optimal(priced(std::move(out), problem_));
-  }
+  chain_plan plan_quickly() { return plan_within(quick_work); }
 
   chain_plan plan_exactly() {
-    // Where the cheapest tier is free and holds everything, the heuristic uses it so.
-    if (has_closed_form() ||
-        (is_table_exact() && tiers_[0].write == 0 && tiers_[0].slots == problem_.steps - 1)) {
-      return proved_optimal(plan_quickly());
+    chain_plan made = plan_thoroughly();
+    if (made.cost > made.lower_bound && is_order_proved()) {
+      fail<too_large>(meter_.run.caller(), ": steps is ", problem_.steps,
+                      ", too many to plan exactly for these tiers; use pebbling::plan_heuristic");
     }
-    std::optional<compressed_schedule> tabled = plan_by_table();
-    if (tabled && is_table_exact()) {
-      return proved_optimal(priced(std::move(*tabled), problem_));
-    }
-    chain_plan quick = plan_quickly();
-    if (tabled) {
-      chain_plan made = priced(std::move(*tabled), problem_);
-      return quick.cost < made.cost ? std::move(quick) : std::move(made);
-    }
-    if (quick.cost > quick.lower_bound) {
-      fail(meter_.run.caller(), ": steps is ", problem_.steps,
-           ", too many to plan exactly for these tiers; use pebbling::plan_heuristic");
-    }
-    return quick;
+    return made;
   }
 
   chain_plan plan_periodic(std::uint64_t period) {
@@ -69,7 +46,7 @@ class planner<Chain> {
 
   /// At every number of slots up to 64, and then in steps of 3%.
   std::vector<curve_point> cost_curve() {
-    const double fullest = optimal_cost();
+    const double fullest = least_found();
     if (problem_.steps < 2) {
       return {{0, fullest}};
     }
@@ -78,48 +55,49 @@ class planner<Chain> {
     std::vector<curve_point> points;
     for (slots = total_slots(problem_) == 0 ? 1 : 0; slots < most;
          slots += std::max<std::uint64_t>(slots / 32, 1)) {
-      rank_tiers();
-      extend_curve(points, {slots, optimal_cost()});
+      tiers_ = rank_tiers(problem_);
+      extend_curve(points, {slots, least_found()});
     }
     extend_curve(points, {most, fullest});
     return points;
   }
 
  private:
-  /// Each keeps no more slots than can be used.
-  void rank_tiers() {
-    const auto cost_of = [](const tier& one) { return one.write + one.read; };
-    tiers_.clear();
-    for (std::size_t at = 0; at < problem_.tiers.size(); ++at) {
-      if (tier one = problem_.tiers[at]; one.slots > 0) {
-        one.slots = std::min(one.slots, std::max<std::uint64_t>(problem_.steps, 2) - 1);
-        tiers_.push_back({one, at, problem_.holds_tapes && at == 0});
-        for (auto to = tiers_.size() - 1; to > 0 && cost_of(tiers_[to - 1]) > cost_of(one); --to) {
-          std::swap(tiers_[to - 1], tiers_[to]);
-        }
+  /// Of one search, in pieces worked out. The larger is up to half a second's worth.
+  static constexpr std::uint64_t quick_work = 4'000'000;
+  static constexpr std::uint64_t thorough_work = 20'000'000;
+
+  /// Whether one tier is all that is of use, and one formula gives its schedule.
+  [[nodiscard]] bool has_closed_form() const {
+    if (problem_.steps < 2 || tiers_.empty()) {
+      return true;
+    }
+    const ranked_tier& first = tiers_[0];
+    if (tiers_.size() == 1) {
+      return first.write == 0 || (first.slots == 1 && !first.holds_tapes);
+    }
+    return first.write == 0 && first.slots == problem_.steps - 1 && is_order_proved();
+  }
+
+  [[nodiscard]] bool is_order_proved() const {
+    return !has_costly_tapes(tiers_) && !have_crossing_costs(tiers_);
+  }
+
+  /// Ties can keep the search from closing its gap, and it cannot price the writing of a tape.
+  chain_plan plan_thoroughly() {
+    chain_plan best = plan_within(thorough_work);
+    if (best.cost > best.lower_bound && (has_costly_tapes(tiers_) || is_order_proved())) {
+      if (std::optional<compressed_schedule> tabled = plan_by_table()) {
+        offer(best, std::move(*tabled));
+        return is_order_proved() ? proved_optimal(std::move(best)) : settled(std::move(best));
       }
     }
-  }
-
-  [[nodiscard]] bool has_closed_form() const {
-    return problem_.steps < 2 || tiers_.empty() ||
-           (tiers_.size() == 1 && tiers_[0].is_binomial_alone());
-  }
-
-  /// The recurrence is proved where a tier that is dearer to write is no cheaper to read, and for
-  /// tapes where there is one free tier.
-  [[nodiscard]] bool is_table_exact() const {
-    bool is_exact = !tiers_[0].holds_tapes || (tiers_.size() == 1 && tiers_[0].write == 0);
-    for (std::size_t at = 1; at < tiers_.size(); ++at) {
-      const ranked_tier& one = tiers_[at];
-      is_exact &=
-          !one.holds_tapes && one.write >= tiers_[at - 1].write && one.read >= tiers_[at - 1].read;
-    }
-    return is_exact;
+    return best;
   }
 
   /// Nothing, if it is too much work.
   std::optional<compressed_schedule> plan_by_table() {
+    constexpr std::uint64_t most_tabled = 1 << 19;
     meter_.additions = 0;
     // If a tier has all the slots that it would use without a limit, no dearer tier is of use.
     for (std::size_t at = tiers_[0].is_binomial_alone() ? 1 : 0; at < tiers_.size(); ++at) {
@@ -129,7 +107,7 @@ class planner<Chain> {
       }
     }
     h_revolve_table table{meter_, problem_};
-    if (!table.solve(tiers_, problem_.steps)) {
+    if (problem_.steps > most_tabled || !table.solve(tiers_, problem_.steps)) {
       return std::nullopt;
     }
     compressed_schedule out{problem_.tiers.size()};
@@ -137,15 +115,149 @@ class planner<Chain> {
     return out;
   }
 
-  /// Where a formula gives the cost, no schedule is made: one might have too many steps to count.
-  double optimal_cost() {
+  [[gnu::noinline]] chain_plan plan_within(std::uint64_t work) {
+    if (tiers_.empty() && problem_.steps > 1) {
+      refuse_budget(meter_.run.caller(), "the number of slots", 0, 1);
+    }
+    if (has_closed_form()) {
+      return proved_optimal(priced(alone(tiers_.empty() ? ranked_tier{} : tiers_[0]), problem_));
+    }
+    chain_plan best{.cost = never, .lower_bound = pooled_cost(problem_)};
+    if (problem_.forward == 0) {
+      // Nothing then beats reading one checkpoint again and again.
+      const auto reads = static_cast<double>(problem_.steps - 1);
+      best.lower_bound = never;
+      for (const tier& one : tiers_) {
+        const double cost = fixed_cost(problem_) + one.write + (reads * one.read);
+        best.lower_bound = std::min(best.lower_bound, cost);
+      }
+    } else if (has_costly_tapes(tiers_)) {
+      // Holding a state instead of a tape costs at most one more advance.
+      const double saved = static_cast<double>(problem_.steps - 1) * problem_.forward;
+      search(best, with_free_tapes(tiers_), work / 2, 0);
+      search(best, without_tapes(tiers_), work / 2, saved);
+    } else {
+      search(best, tiers_, work, 0);
+    }
+    if (best.cost == never) {
+      offer_simple_schedules(best);
+    }
+    return settled(std::move(best));
+  }
+
+  counted_plan count(const buffer<ranked_tier>& tiers, std::uint64_t work) {
+    const tier_stack stack = stack_of(problem_, tiers);
+    return count_search{meter_, stack, work}.run();
+  }
+
+  /// Raises the bound to that of `tiers` less `slack`, and offers their schedule.
+  void search(chain_plan& best, buffer<ranked_tier> tiers, std::uint64_t work, double slack) {
+    const bool cross = have_crossing_costs(tiers);
+    const buffer<ranked_tier> relaxed = cross ? uncrossed(tiers) : tiers;
+    const counted_plan counts = count(relaxed, work);
+    best.lower_bound = std::max(best.lower_bound, counts.lower_bound - slack);
+    if (offer_counts(best, tiers, cross ? count(tiers, work) : counts) && is_order_proved() &&
+        counts.cost <= counts.lower_bound) {
+      best.lower_bound = best.cost;  // The search adds the same costs, in another order.
+    }
+    if (counts.lower_bound < counts.cost && tiers.size() > (tiers[0].write == 0 ? 2U : 1U)) {
+      // The envelope is weakest where a few dear writes could go to either of two tiers.
+      const double bound = count(levelled(relaxed), work / 4).lower_bound;
+      best.lower_bound = std::max(best.lower_bound, bound - slack);
+      buffer<ranked_tier> fewer = tiers;
+      fewer.resize(tiers.size() - 1);
+      offer_counts(best, fewer, count(fewer, work / 4));
+    }
+    if (cross && !tiers[0].holds_tapes) {
+      for (const auto cost : {&tier::write, &tier::read}) {
+        sort_tiers(tiers, [&](const tier& one) { return one.*cost; });
+        offer_counts(best, tiers, count(tiers, work));
+      }
+    }
+  }
+
+  /// Returns false if that schedule would take too many rules. It then makes do with fewer slots.
+  bool offer_counts(chain_plan& best, const buffer<ranked_tier>& tiers, counted_plan counts) {
+    tier_stack stack = stack_of(problem_, tiers);
+    for (bool is_first = true; counts.cost < never; is_first = false) {
+      if (auto written = count_writer{stack, counts, problem_.tiers.size()}.write()) {
+        offer(best, std::move(*written));
+        return is_first;
+      }
+      offer_simple_schedules(best);
+      std::uint64_t& slots = std::ranges::max_element(stack.costly, {}, &tier::slots)->slots;
+      if (slots < 1024) {
+        break;
+      }
+      slots = std::min<std::uint64_t>(slots / 8, 1 << 16);
+      counts = count_search{meter_, stack, quick_work}.run();
+    }
+    return false;
+  }
+
+  /// Each tier alone, and the cheapest between evenly spaced checkpoints of another.
+  void offer_simple_schedules(chain_plan& best) {
+    const std::uint64_t steps = problem_.steps;
+    const ranked_tier& cheapest = tiers_[0];
+    const auto is_countable = [](std::uint64_t length, const tier& one, std::uint64_t times) {
+      return least_advances(length, one.slots, false) < most_reach / times;
+    };
+    for (const ranked_tier& outer : tiers_) {
+      for (ranked_tier fewer = outer; fewer.slots > 0 && is_countable(steps, fewer, 1);) {
+        offer(best, alone(fewer));
+        fewer = {{fewer.holds_tapes ? fewer.slots : fewer.slots * 3 / 4}, outer.index};
+      }
+      for (std::uint64_t period = ((steps - 1) / (outer.slots + 1)) + 1;
+           &outer != &cheapest && period < steps; period += (period / 8) + 1) {
+        if (is_countable(period, cheapest, (steps / period) + 1)) {
+          compressed_schedule out{problem_.tiers.size()};
+          out.periodic(steps, period, outer.index, [&](auto length) {
+            return out.fewest_steps(length, cheapest.slots, cheapest.holds_tapes, cheapest.index);
+          });
+          offer(best, std::move(out));
+        }
+      }
+    }
+    if (best.cost == never) {
+      refuse_count();
+    }
+  }
+
+  [[nodiscard]] compressed_schedule alone(const ranked_tier& only) const {
+    compressed_schedule out{problem_.tiers.size()};
+    out.fewest_steps(problem_.steps, only.slots, only.holds_tapes, only.index);
+    return out;
+  }
+
+  /// Keeps the cheaper schedule, and the bound.
+  void offer(chain_plan& best, compressed_schedule&& actions) const {
+    if (chain_plan made = priced(std::move(actions), problem_); made.cost < best.cost) {
+      made.lower_bound = best.lower_bound;
+      best = std::move(made);
+    }
+  }
+
+  /// A bound that differs from the cost only by rounding is the cost.
+  static chain_plan settled(chain_plan made) {
+    return made.lower_bound < made.cost - noise_in(made.cost) ? std::move(made)
+                                                              : proved_optimal(std::move(made));
+  }
+
+  /// Where the cost is proved, no schedule is made: one might have too many steps to count.
+  double least_found() {
     const auto joins_pool = [&](const ranked_tier& one) {
       return one.read == tiers_[0].read && one.is_binomial_alone();
     };
-    const bool has_one_slot = tiers_.size() == 1 && tiers_[0].slots == 1 && !tiers_[0].holds_tapes;
-    const bool is_one_pool =
-        !tiers_.empty() && std::all_of(tiers_.begin(), tiers_.end(), joins_pool);
-    return has_one_slot || is_one_pool ? least_cost(problem_, false) : plan_exactly().cost;
+    if (!tiers_.empty() && (has_closed_form() || std::ranges::all_of(tiers_, joins_pool))) {
+      return pooled_cost(problem_);
+    }
+    if (!tiers_.empty() && problem_.forward > 0 && is_order_proved()) {
+      if (const counted_plan counts = count(tiers_, thorough_work);
+          counts.cost <= counts.lower_bound) {
+        return counts.cost;
+      }
+    }
+    return plan_thoroughly().cost;
   }
 
   work_meter meter_;

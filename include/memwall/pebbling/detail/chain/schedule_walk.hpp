@@ -19,7 +19,11 @@ class schedule_walk {
 
   action* write(action* out, const action* limit) {
     while (out < limit && (depth_ > 0 || !frames_.empty())) {
-      out = depth_ > 0 ? write_binomial(out, limit) : write_item(out);
+      if (depth_ == 0) {
+        out = write_item(out);
+      } else {
+        out = is_mixed_ ? write_mixed(out) : write_binomial(out, limit);
+      }
     }
     return out;
   }
@@ -34,7 +38,7 @@ class schedule_walk {
     std::uint64_t repeats;
   };
 
-  /// Of a binomial schedule.
+  /// Of a binomial or mixed schedule. In the latter, a stored single step is a tape.
   struct segment {
     std::uint64_t base;
     std::uint64_t length;
@@ -72,10 +76,11 @@ class schedule_walk {
     }
     if (next.kind == item_kind::action) {
       *out++ = {next.does, next.target, step, next.length == 0 ? 0 : step + next.length};
-    } else if (next.kind == item_kind::binomial) {
+    } else if (next.kind != item_kind::call) {
       tier_ = next.target;
+      is_mixed_ = next.kind == item_kind::mixed;
       pending_[depth_++] = {step, next.length, next.count, sweeps_for(next.length, next.count),
-                            false};
+                            next.does == action_kind::load};
     } else {
       enter(rules_[next.target], next, step);
     }
@@ -116,12 +121,40 @@ class schedule_walk {
     return out;
   }
 
+  action* write_mixed(action* out) {
+    using enum action_kind;
+    const auto [base, length, slots, sweeps, is_stored] = pending_[--depth_];
+    if (length == 1) {
+      *out++ = {is_stored ? take_tape : tape, 0, base};
+      *out++ = {reverse, 0, base};
+      return out;
+    }
+    std::uint64_t split = 1;
+    if (length > slots + 1) {
+      split = mixed_shape{length, slots}.split();
+      *out++ = {is_stored ? load : store, 0, base};
+      *out++ = {advance, 0, base, base + split};
+    } else {
+      *out = {take, 0, base};
+      out += is_stored ? 1 : 0;
+      *out++ = {tape, 0, base};
+      *out++ = {store_tape, 0, base};
+    }
+    if (depth_ + 2 > pending_.size()) {
+      pending_.resize(2 * (depth_ + 1));
+    }
+    pending_[depth_++] = {base, split, slots, sweeps, true};
+    pending_[depth_++] = {base + split, length - split, slots - 1, sweeps, false};
+    return out;
+  }
+
   const item* items_ = nullptr;
   const rule* rules_ = nullptr;
   buffer<frame> frames_;
   buffer<segment> pending_;  ///< A stack of `depth_`, with room for all that one `write` adds.
   std::size_t depth_ = 0;
   std::uint32_t tier_ = 0;
+  bool is_mixed_ = false;
 };
 
 /// A forward iterator over a `Walk`, whose `write(out, limit)` gives the next values and returns

@@ -31,9 +31,9 @@ class table_layout {
     choose_unit(problem);
     const std::size_t count = starts_.size();
     if (count * (count + 1) / 2 * (units() + 32) > std::size_t{1} << 27) {
-      fail(caller, ": there are ", count, " layers and ", units(),
-           " memory units, too many to plan exactly; lower memory_units, or use "
-           "pebbling::plan_heuristic");
+      fail<too_large>(caller, ": there are ", count, " layers and ", units(),
+                      " memory units, too many to plan exactly; lower memory_units, or use "
+                      "pebbling::plan_heuristic");
     }
     for (std::size_t low = 0; low < count; ++low) {
       starts_[low] = {low};
