@@ -91,8 +91,8 @@ struct scalar_search {
 enum class top_state : std::uint8_t { absent, blue, red, red_and_blue };
 
 struct segment {
-  std::size_t edges = 0;
-  std::size_t red = 0;  ///< Pebbles it may use, counting the base's and the top's.
+  std::uint64_t edges = 0;
+  std::uint64_t red = 0;  ///< Pebbles it may use, counting the base's and the top's.
   bool base_is_blue = false;
   top_state top{};
 };
@@ -123,9 +123,9 @@ class game_table {
     constexpr std::uint64_t most_work = 4'000'000'000;  // So the length is below 2^16.
     const std::size_t pebbles = pebbles_in(rules);
     if (length_ > most_work / pebbles / length_) {
-      fail(caller, ": length is ", rules.length, " and red is ", rules.red,
-           "; length x length x red must be at most ", most_work,
-           ". Plan a longer one as a pebbling::chain with an unlimited tier");
+      fail<too_large>(caller, ": length is ", rules.length, " and red is ", rules.red,
+                      "; length x length x red must be at most ", most_work,
+                      ". Use pebbling::plan_heuristic");
     }
     splits.resize((pebbles - 1) * length_ * 8);
     energies_.assign(lists * stride(), impossible.energy);

@@ -1,20 +1,33 @@
 #pragma once
 
 #include <memwall/pebbling/detail/chain/schedule_walk.hpp>
-#include <memwall/pebbling/detail/game/dynamic_program.hpp>
+#include <memwall/pebbling/detail/game/corners.hpp>
 
 namespace memwall::pebbling::detail {
 
 struct game_plan {
   game rules;
-  std::vector<split_choice> splits{};  ///< Empty if the game has a pebble for every node.
+  std::vector<split_choice> splits{};  ///< Of the exact table, if it was needed.
   bool stores_first_node = false;
   std::array<std::uint64_t, 7> counts{};  ///< Of each `move_kind`.
   std::uint64_t size = 0;
+  std::uint64_t peak_red = std::min(rules.red, pebbles_for_all(rules));
+
+  // What the heuristic has instead of `splits`.
+  std::vector<corner_plan> low_corners{};
+  std::vector<corner_plan> high_corners{};
+  std::size_t most_red = 0;
+  sweep_layout sweep{};
+  double gap = 0;  ///< The most energy that another plan could save.
+
+  [[nodiscard]] constexpr corner_pairs corners() const {
+    return {low_corners.data(), high_corners.data(), most_red};
+  }
 };
 
 /// Turns the table's choices into moves, for a `walk_iterator`. A red pebble that the plan is done
-/// with stays on its node until another node needs it, which saves the last deletions.
+/// with stays on its node until another node needs it, which saves the last deletions. The
+/// heuristic's plan deletes it at once, so that its moves can be counted without making them.
 template <class Game>
 class move_walk {
  public:
@@ -24,8 +37,13 @@ class move_walk {
 
   /// `made` outlives the walk, but may be moved.
   constexpr explicit move_walk(const game_plan& made)
-      : rules_{made.rules}, stores_first_{made.stores_first_node} {
-    if (!made.splits.empty()) {
+      : rules_{made.rules},
+        stores_first_{made.stores_first_node},
+        corners_{made.corners()},
+        sweep_{made.sweep},
+        sweep_splits_{sweep_.pinned + sweep_.pieces} {
+    if (!made.splits.empty() || is_heuristic()) {
+      is_tabled_ = true;
       splits_ = made.splits.data();
       pending_.push_back({.part = {edges_in(rules_), pebbles_in(rules_), stores_first_, {}}});
     }
@@ -38,8 +56,8 @@ class move_walk {
     }
     // With a pebble for every node there is no table, and `node_` counts the moves.
     const std::uint64_t edges = edges_in(rules_);
-    for (const auto last = edges + rules_.length;
-         splits_ == nullptr && out_ < limit && node_ <= last; ++node_) {
+    for (const auto last = edges + rules_.length; !is_tabled_ && out_ < limit && node_ <= last;
+         ++node_) {
       *out_++ = node_ < edges ? game_move{move_kind::compute, node_ + 1}
                               : game_move{move_kind::gradient, last - node_};
     }
@@ -53,8 +71,11 @@ class move_walk {
   struct task {
     std::uint64_t base = 0;
     segment part{};
+    std::size_t depth = 0;
     bool loads_base = false;
   };
+
+  [[nodiscard]] constexpr bool is_heuristic() const noexcept { return corners_.most_red > 0; }
 
   static constexpr auto pop(auto& stack) {
     const auto top = stack.back();
@@ -66,25 +87,30 @@ class move_walk {
     if (whole.loads_base) {
       place(move_kind::load, whole.base);
     }
-    const auto [edges, red, base_is_blue, top] = whole.part;
-    if (edges == 1) {
-      finish_edge(whole.base, top);
+    const segment& part = whole.part;
+    if (part.edges == 1) {
+      finish_edge(whole.base, part.top);
       return;
     }
-    first_ = splits_[index_of(rules_, whole.part)];
+    first_ = first_of(whole);
     if (first_.split == 0) {
-      unneeded_.push_back(whole.base + edges);
-      const top_state rest = top == top_state::red ? top_state::absent : top_state::blue;
-      pending_.push_back({whole.base, {edges, red, base_is_blue, rest}});
+      release(whole.base + part.edges);
+      pending_.push_back({whole.base, without_red_top(part), whole.depth});
       return;
     }
     node_ = whole.base;
     goal_ = whole.base + first_.split;
-    const top_state split = first_.stores_split ? top_state::red_and_blue : top_state::red;
-    pending_.push_back({whole.base, {first_.split, red, base_is_blue, split}, first_.drops_base});
-    pending_.push_back(
-        {goal_,
-         {edges - first_.split, first_.drops_base ? red : red - 1, first_.stores_split, top}});
+    pending_.push_back({whole.base, below_split(part, first_), whole.depth + 1, first_.drops_base});
+    pending_.push_back({goal_, above_split(part, first_), whole.depth});
+  }
+
+  constexpr long_split first_of(const task& whole) {
+    if (!is_heuristic()) {
+      const split_choice first = splits_[index_of(rules_, whole.part)];
+      return {first.split, first.stores_split, first.drops_base};
+    }
+    return sweep_splits_ > 0 ? corners_.in_sweep(rules_, sweep_, --sweep_splits_, whole.part.edges)
+                             : corners_.first_of(rules_, whole.part, whole.depth);
   }
 
   constexpr void walk_on() {
@@ -97,7 +123,7 @@ class move_walk {
     if (slides && !reuse(node_)) {
       put(move_kind::slide, node_);
     } else if (leaves) {
-      unneeded_.push_back(from);
+      release(from);
     }
     if (node_ == goal_ && first_.stores_split) {
       put(move_kind::store, goal_);
@@ -114,7 +140,16 @@ class move_walk {
       put(move_kind::gradient, base + 1);
     }
     put(move_kind::gradient, base);
-    unneeded_.push_back(base + 1);
+    release(base + 1);
+  }
+
+  constexpr void release(std::uint64_t node) {
+    if (is_heuristic()) {
+      put(move_kind::delete_red, node);
+      --placed_;
+    } else {
+      unneeded_.push_back(node);
+    }
   }
 
   /// Whether `node` is still red. It is only where rounding hid a saving from the table.
@@ -144,11 +179,15 @@ class move_walk {
 
   Game rules_;
   bool stores_first_ = false;  ///< Until that move is written.
+  corner_pairs corners_;
+  sweep_layout sweep_;
+  std::uint64_t sweep_splits_ = 0;  ///< Still to come.
+  bool is_tabled_ = false;
   const split_choice* splits_ = nullptr;
   std::vector<task> pending_;
   std::vector<decltype(Game::length)> unneeded_;
   std::uint64_t placed_ = 1;
-  split_choice first_;  ///< Of the walk under way, from `node_` to `goal_`.
+  long_split first_;  ///< Of the walk under way, from `node_` to `goal_`.
   std::uint64_t node_ = 0;
   std::uint64_t goal_ = 0;
   game_move* out_ = nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memwall/pebbling/detail/planner.hpp>
+#include <memwall/pebbling/detail/game/heuristic.hpp>
 
 namespace memwall::pebbling::detail {
 
@@ -11,6 +11,12 @@ class planner<Game> {
   planner(const context& run, const Game& rules) : run_{run}, rules_{rules} {}
 
   [[nodiscard]] game_plan plan_exactly() const { return solve_game(run_.caller(), rules_, *this); }
+
+  [[nodiscard]] game_plan plan_quickly() const {
+    check_pebbles(run_.caller(), rules_);
+    return pebbles_in(rules_) > edges_in(rules_) ? plan_exactly()
+                                                 : game_heuristic<Game>{run_, rules_}.plan();
+  }
 
   [[nodiscard]] std::vector<curve_point> cost_curve() const {
     check_pebbles(run_.caller(), rules_);
