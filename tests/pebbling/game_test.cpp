@@ -20,16 +20,21 @@ static_assert(std::ranges::forward_range<const pebbling::game_schedule>);
 static_assert(std::ranges::sized_range<const pebbling::game_schedule>);
 
 /// The score that the referee gives the planner's schedule, which must be the one that it states.
-score refereed(const pebbling::game& rules, simd::isa set = simd::widest_isa()) {
-  CAPTURE(set, rules.length, rules.red, rules.compute, rules.store, rules.load, rules.sliding,
+score score_of(const pebbling::game_schedule& schedule) {
+  const pebbling::game& rules = schedule.rules();
+  CAPTURE(rules.length, rules.red, rules.compute, rules.store, rules.load, rules.sliding,
           rules.first_is_free, rules.has_loss_node);
-  const auto schedule = pebbling::plan(rules, set);
   const score judged = replay(rules, schedule).value_or(score{-1, 0});
   REQUIRE_THAT(judged.first, WithinRel(schedule.cost(), 1e-12));
   REQUIRE(judged.second == schedule.size());
   REQUIRE(pebbling::verify(rules, schedule).peaks ==
           std::vector{schedule.peak_red(), schedule.peak_blue()});
   return judged;
+}
+
+score refereed(const pebbling::game& rules, simd::isa set = simd::widest_isa()) {
+  CAPTURE(set);
+  return score_of(pebbling::plan(rules, set));
 }
 
 }  // namespace
@@ -142,6 +147,42 @@ TEST_CASE("fractional costs give legal schedules, as cheap as their whole multip
   }
 }
 
+TEST_CASE("the game's heuristic is legal under every reading, and its bound is below the optimum") {
+  random_engine engine{4};
+  for (unsigned trial = 0; trial < 144; ++trial) {
+    const pebbling::game rules{.length = random_size(engine, 0, trial % 3 == 0 ? 12 : 90),
+                               .red = random_size(engine, 2, 7),
+                               .compute = 1 + (whole_below(engine, 8) / 4),
+                               .store = whole_below(engine, 30),
+                               .load = whole_below(engine, trial % 5 == 0 ? 2 : 30),
+                               .gradient = whole_below(engine, 2),
+                               .sliding = trial % 2 == 0,
+                               .first_is_free = trial % 8 >= 6,
+                               .has_loss_node = trial % 16 >= 12};
+    const auto quick = pebbling::plan_heuristic(rules);
+    const double least = pebbling::plan(rules).cost();
+    CHECK(score_of(quick).first <= least + rules.store + rules.load + (2 * rules.compute));
+    CHECK(quick.lower_bound() <= least * (1 + 1e-12));
+  }
+}
+
+TEST_CASE("the game's heuristic takes any length, and any number of pebbles") {
+  const auto gap_of = [](const pebbling::game_schedule& quick) {
+    return (quick.cost() / quick.lower_bound()) - 1;
+  };
+  const auto roomy = pebbling::plan_heuristic({.length = 4000, .red = 1500, .first_is_free = true});
+  score_of(roomy);
+  CHECK(gap_of(roomy) < 1e-3);
+  const auto endless =
+      pebbling::plan_heuristic({.length = 1ULL << 50, .red = 4, .store = 9, .load = 4});
+  CHECK(gap_of(endless) < 1e-12);
+  CHECK_THAT(endless.cost() / 0x1p50,
+             WithinRel(pebbling::plan({1000, 4, 1, 9, 4}).cost() / 1000, 1e-2));
+  const auto idle = pebbling::plan_heuristic({.length = 20, .red = 40, .compute = 0});
+  CHECK((score_of(idle).first == 0 && idle.is_optimal()));
+  CHECK(score_of(pebbling::plan_heuristic({.length = 20, .red = 4, .compute = 0})).first == 0);
+}
+
 TEST_CASE("with a pebble for every node, nothing is recomputed") {
   CHECK(refereed({.length = 50'000, .red = 1ULL << 60}) == score{50'000, 100'001});
   CHECK(pebbling::plan({.length = 1ULL << 40, .red = 1ULL << 41}).size() == (1ULL << 41) + 1);
@@ -181,6 +222,9 @@ TEST_CASE("a game that cannot be won or planned is refused by name") {
   CHECK_THAT(refused({.length = 3, .red = 2, .store = std::numeric_limits<double>::quiet_NaN()}),
              says("store is nan"));
   CHECK_THAT(refused({.length = 3, .red = 2, .load = 1e200}), says("load is 1e+200"));
-  CHECK_THAT(refused({.length = 100'000, .red = 11}), says("at most 4000000000"));
+  CHECK_THAT(
+      refusal<pebbling::too_large>([] { return pebbling::plan({.length = 100'000, .red = 11}); }),
+      says("at most 4000000000"));
+  CHECK(budget_named([] { return pebbling::plan_heuristic({.length = 3, .red = 1}); }) == 2);
   CHECK_THAT(refused({.length = 1ULL << 62, .red = 11}), says("length is 4611686018427387904"));
 }

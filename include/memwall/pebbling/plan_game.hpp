@@ -9,12 +9,19 @@ namespace memwall::pebbling {
 
 /// The schedule that wins `rules` with the least energy and, among those, the fewest moves. Costs
 /// that are whole numbers are compared exactly, others to within rounding. Where `std::vector` is
-/// constexpr, a small game may be planned and played in a constant expression.
+/// constexpr, a small game may be planned and played in a constant expression. Throws `too_large`
+/// if length x length x red is over 4e9.
 constexpr game_schedule plan(const game& rules, detail::plan_argument auto&&... optional) {
   if (std::is_constant_evaluated()) {
     return game_schedule{detail::solve_game("pebbling::plan", rules, detail::scalar_search{})};
   }
   return detail::plan_exactly<game_schedule>(context{"pebbling::plan", optional...}, rules);
+}
+
+/// A good schedule, with a lower bound, for a game of any length.
+game_schedule plan_heuristic(const game& rules, detail::plan_argument auto&&... optional) {
+  return detail::plan_quickly<game_schedule>(context{"pebbling::plan_heuristic", optional...},
+                                             rules);
 }
 
 /// The least cost against red pebbles.

@@ -136,13 +136,13 @@ class basic_game_schedule {
   }
 
   /// The most pebbles that are out at once.
-  [[nodiscard]] constexpr std::uint64_t peak_red() const noexcept {
-    return std::min(rules().red, detail::pebbles_for_all(rules()));
-  }
+  [[nodiscard]] constexpr std::uint64_t peak_red() const noexcept { return made_.peak_red; }
   [[nodiscard]] constexpr std::uint64_t peak_blue() const { return count(move_kind::store); }
 
-  /// Every game that is planned at all is planned exactly.
-  static constexpr bool is_optimal() noexcept { return true; }
+  /// No schedule for the game takes less energy.
+  [[nodiscard]] constexpr double lower_bound() const { return cost() - made_.gap; }
+  /// Whether that is proved of its own energy.
+  [[nodiscard]] constexpr bool is_optimal() const noexcept { return made_.gap == 0; }
 
  private:
   detail::game_plan made_;

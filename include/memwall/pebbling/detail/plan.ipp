@@ -124,6 +124,7 @@ template game_schedule detail::plan_exactly(const context&, const game&);
 template schedule detail::plan_quickly(const context&, const chain&);
 template schedule detail::plan_quickly(const context&, const layers&);
 template graph_schedule detail::plan_quickly(const context&, const graph&);
+template game_schedule detail::plan_quickly(const context&, const game&);
 template schedule detail::plan_periodic(const context&, const chain&, std::uint64_t);
 template schedule detail::plan_periodic(const context&, const layers&, std::uint64_t);
 template graph_schedule detail::plan_unrepeated(const context&, const graph&);
