@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "common/program.hpp"
+#include "pebbling_parts/any_size.hpp"
 
 namespace {
 
@@ -26,19 +27,18 @@ struct flags {
 };
 
 std::map<std::string, planner> planners() {
-  return {{"exact", [](const auto& problem) { return pebbling::plan(problem); }},
+  return {{"exact", examples::plan_any_size<pebbling::chain>},
           {"heuristic", [](const auto& problem) { return pebbling::plan_heuristic(problem); }},
           {"square-root", pebbling::plan_square_root<>},
           {"store-all", pebbling::plan_store_all<>}};
 }
 
 nlohmann::ordered_json figures_of(const pebbling::schedule& actions, double seconds) {
-  nlohmann::ordered_json object{{"total_cost", actions.cost()},
-                                {"plan_seconds", seconds},
-                                {"optimal", actions.is_optimal()},
-                                {"lower_bound", actions.lower_bound()},
-                                {"forward_steps", actions.forward_steps()},
-                                {"actions", actions.size()}};
+  nlohmann::ordered_json object{
+      {"total_cost", actions.cost()},     {"plan_seconds", seconds},
+      {"optimal", actions.is_optimal()},  {"lower_bound", actions.lower_bound()},
+      {"gap", examples::gap_of(actions)}, {"forward_steps", actions.forward_steps()},
+      {"actions", actions.size()}};
   for (const auto& [name, used] :
        {std::pair{"ram", actions.tiers()[0]}, {"disk", actions.tiers()[1]}}) {
     object[name] = {{"peak", used.peak}, {"writes", used.writes}, {"reads", used.reads}};
@@ -47,10 +47,7 @@ nlohmann::ordered_json figures_of(const pebbling::schedule& actions, double seco
 }
 
 void print_summary(const pebbling::schedule& actions, double seconds) {
-  fmt::print("cost {}, {}; planned in {:.3g} s\n", actions.cost(),
-             actions.is_optimal()
-                 ? "proved optimal"
-                 : fmt::format("and no schedule costs under {}", actions.lower_bound()),
+  fmt::print("cost {}, {}; planned in {:.3g} s\n", actions.cost(), examples::verdict_on(actions),
              seconds);
   fmt::print("{} forward steps, in {} actions\n", actions.forward_steps(), actions.size());
   for (const auto& [name, used] :
@@ -118,7 +115,7 @@ int main(int argc, char** argv) {
     add_cost("--read", problem.tiers[1].read, "Cost of reading it back");
     app.add_flag("--tapes", problem.holds_tapes, "A slot in RAM may hold a step's tape instead");
     app.add_option("--planner", given.planner_name,
-                   "The heuristic takes any size; the others are baselines")
+                   "The exact one falls back on the heuristic; the others are baselines")
         ->check(CLI::IsMember(planners()));
     CLI::Option* const curve =
         app.add_flag("--curve", given.curve, "Add the least cost for each size of RAM");

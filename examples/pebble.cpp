@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdint>
+#include <cstdio>
 #include <memwall/pebbling.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -10,12 +12,15 @@
 
 #include "common/output_guard.hpp"
 #include "common/program.hpp"
+#include "pebbling_parts/any_size.hpp"
 #include "pebbling_parts/strategy.hpp"
 
 namespace {
 
 namespace pebbling = memwall::pebbling;
 using pebbling::move_kind;
+
+constexpr std::uint64_t most_listed_moves = 20'000'000;
 
 struct flags {
   pebbling::game rules{.length = 100, .red = 11};
@@ -43,9 +48,18 @@ class wrapped_lines {
 };
 
 void print_for_people(const pebbling::game_schedule& schedule) {
-  fmt::print("energy {} in {} moves: {} computes, {} stores, {} loads\n\n", schedule.cost(),
+  fmt::print("energy {} in {} moves: {} computes, {} stores, {} loads\n", schedule.cost(),
              schedule.size(), schedule.count(move_kind::compute) + schedule.count(move_kind::slide),
              schedule.count(move_kind::store), schedule.count(move_kind::load));
+  if (!schedule.is_optimal()) {
+    fmt::print("The game is too long to plan exactly. This is the heuristic's plan, {}.\n",
+               examples::verdict_on(schedule));
+  }
+  fmt::print("\n");
+  if (schedule.size() > most_listed_moves) {
+    fmt::print("That is too many moves to describe. --moves lists them.\n");
+    return;
+  }
   wrapped_lines out;
   for (const std::string& paragraph : examples::explain(schedule)) {
     std::istringstream words{paragraph};
@@ -63,11 +77,15 @@ void print_for_people(const pebbling::game_schedule& schedule) {
 
 void solve(const flags& given) {
   examples::guard_outputs({}, {{"--svg", given.svg}});
-  const auto schedule = pebbling::plan(given.rules);
+  const auto schedule = examples::plan_any_size(given.rules);
   if (!given.svg.empty()) {
     examples::write_output({"--svg", given.svg}, examples::to_svg(schedule));
   }
   if (given.moves) {
+    if (!schedule.is_optimal()) {
+      fmt::print(stderr, "pebble: the heuristic's energy is {}, {}\n", schedule.cost(),
+                 examples::verdict_on(schedule));
+    }
     for (const pebbling::game_move move : schedule) {
       fmt::print("{}\n", to_string(move));
     }
@@ -77,7 +95,10 @@ void solve(const flags& given) {
         {"moves", schedule.size()},
         {"computes", schedule.count(move_kind::compute) + schedule.count(move_kind::slide)},
         {"stores", schedule.count(move_kind::store)},
-        {"loads", schedule.count(move_kind::load)}};
+        {"loads", schedule.count(move_kind::load)},
+        {"optimal", schedule.is_optimal()},
+        {"lower_bound", schedule.lower_bound()},
+        {"gap", examples::gap_of(schedule)}};
     fmt::print("{}\n", object.dump());
   } else {
     print_for_people(schedule);

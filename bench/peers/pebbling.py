@@ -5,6 +5,8 @@ A time is for planning and then reading every action. Steps and adjoints cost 1 
 
 import argparse
 import ctypes
+import math
+import random
 import statistics
 import sys
 import time
@@ -124,15 +126,42 @@ class Comparison:
                 for c in (2, 100, 10_000)
             },
             "10 slots with tapes, n = 1e4": (10**4, 10, 0, 0, 0, True),
+            "200 slots with tapes, n = 20,000": (20_000, 200, 0, 0, 0, True),
+            **{
+                f"10 + 30 slots, disk at {c}, n = 1e5": (10**5, 10, 30, c, c)
+                for c in (0.5, 2, 20, 200, 10_000)
+            },
         }
         cases = {case: self.ours("unfold_chain", Chain(*chain)) for case, chain in chains.items()}
         cases["The game, n = 2,000, 11 red"] = self.ours("plan_game", 2000, 11)
+        cases["The game's heuristic, n = 1e9, 11 red"] = self.ours("plan_long_game", 10**9, 11)
         cases["100 layers of random sizes"] = self.ours("plan_layers", 100, 0)
         cases["100 layers of rising sizes"] = self.ours("plan_layers", 100, 1)
         for case, work in cases.items():
             megabytes = peak_megabytes(work)
             took, result = sorted(timed(work) for _ in range(self.rounds))[self.rounds // 2]
             print(f"| {case} | {took:,.1f} | {megabytes:.1f} | {result:,.0f} |", flush=True)
+
+    def long_chains(self) -> None:
+        """Planning alone, for random slots and costs. RAM is free, and holds tapes in half."""
+        draw = random.Random(1)
+
+        def between(least: float, most: float) -> float:
+            value = math.exp(draw.uniform(math.log(least), math.log(most)))
+            return round(value) if draw.random() < 0.5 else value
+
+        print("\n| 2,000 chains | Median ms | Most ms | Proved optimal | Largest gap |")
+        print("|---" * 5 + "|")
+        for steps in (10**5, 10**6):
+            results = []
+            for trial in range(2000):
+                slots = (int(between(1, 5000)) for _ in range(2))
+                costs = (between(0.1, 1e5) for _ in range(2))
+                chain = Chain(steps, *slots, *costs, trial % 2 == 0)
+                results.append(timed(self.ours("chain_gap", chain)))
+            times, gaps = zip(*results, strict=True)
+            cells = f"{statistics.median(times):.3f} | {max(times):.1f} | {gaps.count(0):,}"
+            print(f"| n = {steps:,} | {cells} | {max(gaps):.1e} |", flush=True)
 
     def executor(self) -> None:
         print()
@@ -143,7 +172,7 @@ class Comparison:
 
 
 def main() -> None:
-    parts = ("beside_peers", "alone", "executor")
+    parts = ("beside_peers", "alone", "long_chains", "executor")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", help="the shared library built from pebbling_exports.cpp")
     parser.add_argument("--rounds", type=int, default=5, help="for each figure")

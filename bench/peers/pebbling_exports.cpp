@@ -16,9 +16,10 @@ struct chain_request {
   double read;
   bool holds_tapes;
 
-  [[nodiscard]] pebbling::schedule plan() const {
-    return pebbling::plan(pebbling::chain{steps, {{ram}, {disk, write, read}}, 1, 1, holds_tapes});
+  [[nodiscard]] pebbling::chain problem() const {
+    return {steps, {{ram}, {disk, write, read}}, 1, 1, holds_tapes};
   }
+  [[nodiscard]] pebbling::schedule plan() const { return pebbling::plan(problem()); }
 };
 
 }  // namespace
@@ -36,6 +37,18 @@ extern "C" double unfold_chain(const chain_request* asked) {
   return static_cast<double>(steps + (2 * asked->steps)) + traffic;
 }
 
+/// Plans as the `checkpoint` program does. Returns the cost's excess over its bound, as a share.
+extern "C" double chain_gap(const chain_request* asked) {
+  const auto gap_of = [](const pebbling::schedule& actions) {
+    return (actions.cost() / actions.lower_bound()) - 1;
+  };
+  try {
+    return gap_of(asked->plan());
+  } catch (const pebbling::too_large&) {
+    return gap_of(pebbling::plan_heuristic(asked->problem()));
+  }
+}
+
 /// Runs callbacks that do next to nothing. Returns the number of actions, or 0 on a wrong state.
 extern "C" double run_chain(const chain_request* asked) {
   const pebbling::schedule actions = asked->plan();
@@ -51,6 +64,10 @@ extern "C" double run_chain(const chain_request* asked) {
 
 extern "C" double plan_game(std::uint64_t length, std::uint64_t red) {
   return pebbling::plan({.length = length, .red = red}).cost();
+}
+
+extern "C" double plan_long_game(std::uint64_t length, std::uint64_t red) {
+  return pebbling::plan_heuristic({.length = length, .red = red}).cost();
 }
 
 /// Layers of random costs in 500 units of memory. Their sizes are random too, or else rise, which

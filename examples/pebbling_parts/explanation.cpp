@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "pebbling_parts/any_size.hpp"
 #include "pebbling_parts/strategy.hpp"
 
 namespace examples {
@@ -93,13 +94,16 @@ std::string repetitions(const game_history& history) {
 
 std::string why_blue(const game_schedule& moves) {
   memwall::pebbling::game rules = moves.rules();
+  if (moves.peak_blue() == 0 && !moves.is_optimal()) {
+    return "It uses no blue pebble.";
+  }
   if (moves.peak_blue() == 0) {
     return fmt::format(
         "It uses no blue pebble: a store and a load cost {}, and none would save more than it "
         "costs.",
         rules.store + rules.load);
   }
-  const std::string price =
+  std::string price =
       fmt::format("Its stores and loads cost {}.",
                   (static_cast<double>(moves.count(move_kind::store)) * rules.store) +
                       (static_cast<double>(moves.count(move_kind::load)) * rules.load));
@@ -107,8 +111,12 @@ std::string why_blue(const game_schedule& moves) {
     return price + " Without blue pebbles it cannot be won.";
   }
   rules.store = 1e100;
-  return fmt::format("{} Without blue pebbles the least energy would be {}.", price,
-                     memwall::pebbling::plan(rules).cost());
+  const game_schedule red_only = plan_any_size(rules);
+  if (red_only.peak_blue() > 0) {
+    return price;
+  }
+  return fmt::format("{} Without blue pebbles the least energy would be {}{}.", price,
+                     red_only.is_optimal() ? "" : "about ", red_only.cost());
 }
 
 }  // namespace
