@@ -63,6 +63,8 @@ void e(handle& state) {
   pebbling::measure_step(state, [](handle&, pebbling::forward_step) {});
 }
 // error: measure_step needs a store
+auto dangling(pebbling::kept_values kept) { return std::move(kept)[0]; }
+// error: deleted
 
 #elif defined(MISUSE_nn)
 #include <memwall/nn.hpp>

@@ -101,11 +101,11 @@ class raw_codec {
   }
 
   /// A graph's value has no shape to keep.
-  static void encode(const graph_value& value, std::vector<std::byte>& out) {
+  void encode(const graph_value& value, std::vector<std::byte>& out) const {
     out.insert(out.end(), value.begin(), value.end());
   }
 
-  static void decode(std::span<const std::byte> in, graph_value& value) {
+  void decode(std::span<const std::byte> in, graph_value& value) const {
     if (in.size() != value.size()) {
       memwall::detail::fail("pebbling::raw_codec: there are ", in.size(), " bytes for node ",
                             value.node(), ", which has ", value.size());

@@ -76,6 +76,7 @@ class graph_executor {
  private:
   static std::vector<std::size_t> owners_of(const graph& problem) {
     std::vector<std::size_t> owners;
+    owners.reserve(problem.nodes.size());
     for (const node& one : problem.nodes) {
       owners.push_back(one.view_of ? owners[*one.view_of] : owners.size());
     }
