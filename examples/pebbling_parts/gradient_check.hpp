@@ -1,6 +1,6 @@
 #pragma once
 
-// What both examples of a real gradient hold it to.
+// What the examples of a real gradient hold it to.
 
 #include <fmt/core.h>
 #include <malloc.h>
@@ -15,6 +15,8 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
+
+#include "common/stopwatch.hpp"
 
 namespace examples {
 
@@ -51,24 +53,29 @@ memwall::bytes peak_memory_of(const Work& work) {
 
 /// `Model` has `parameters`, `loss()`, and `plain_gradient()`, which stores everything.
 /// `checkpointed(gradient)` adds to zeros. Adds its findings to `figures` and prints them all, and
-/// throws if the gradient is wrong.
+/// throws if the gradient is wrong. The finite difference moves each parameter by up to
+/// `nudge_size`.
 template <class Model, class Checkpointed>
 void check_gradient(Model& model, const Checkpointed& checkpointed, memwall::bytes budget,
-                    nlohmann::ordered_json figures, bool as_json) {
+                    nlohmann::ordered_json figures, bool as_json, double nudge_size = 1e-6) {
   Eigen::MatrixXd plain;
+  const stopwatch plain_time;
   const memwall::bytes plain_peak = peak_memory_of([&] { plain = model.plain_gradient(); });
+  const double plain_seconds = plain_time.seconds();
   Eigen::MatrixXd gradient = plain;
   memwall::bytes peak;
   int identical_runs = 0;
+  const stopwatch both_runs;
   for (int run = 0; run < 2; ++run) {
     gradient.setZero();
     peak = std::max(peak, peak_memory_of([&] { checkpointed(gradient); }));
     const auto size = static_cast<std::size_t>(plain.size()) * sizeof(double);
     identical_runs += std::memcmp(gradient.data(), plain.data(), size) == 0 ? 1 : 0;
   }
+  const double seconds = both_runs.seconds() / 2;
 
   memwall::random_engine engine{2};
-  const Eigen::MatrixXd nudge = random_matrix(engine, plain.rows(), plain.cols(), 1e-6);
+  const Eigen::MatrixXd nudge = random_matrix(engine, plain.rows(), plain.cols(), nudge_size);
   model.parameters += nudge;
   const double above = model.loss();
   model.parameters -= 2 * nudge;
@@ -80,7 +87,9 @@ void check_gradient(Model& model, const Checkpointed& checkpointed, memwall::byt
                   {"budget_bytes", budget.count()},
                   {"peak_bytes", peak.count()},
                   {"peak_over_budget", peak / budget},
-                  {"store_everything_bytes", plain_peak.count()}});
+                  {"store_everything_bytes", plain_peak.count()},
+                  {"seconds", seconds},
+                  {"store_everything_seconds", plain_seconds}});
   if (as_json) {
     fmt::print("{}\n", figures.dump());
   } else {
