@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <map>
 #include <memwall/core/units.hpp>
@@ -18,15 +18,15 @@ namespace remat_parts {
 class budget_flag {
  public:
   /// Throws `std::invalid_argument` unless `text` is like "1000000", "1e6", "1.5GiB" or "50%".
-  explicit budget_flag(std::string_view text) {
+  explicit budget_flag(const std::string& text) {
     const std::map<std::string_view, long double> scales{
         {"", 1},         {"%", 1},        {"B", 1},        {"kB", 1e3},
         {"KB", 1e3},     {"MB", 1e6},     {"GB", 1e9},     {"TB", 1e12},
         {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
-    const char* const end = text.data() + text.size();
-    const auto [rest, error] = std::from_chars(text.data(), end, number_);
-    const std::string_view unit{rest != end && *rest == ' ' ? rest + 1 : rest, end};
-    if (error != std::errc{} || !std::isfinite(number_) || number_ < 0 || !scales.contains(unit)) {
+    char* rest = nullptr;
+    number_ = std::strtold(text.c_str(), &rest);
+    const std::string_view unit{*rest == ' ' ? rest + 1 : rest};
+    if (rest == text.c_str() || !std::isfinite(number_) || number_ < 0 || !scales.contains(unit)) {
       throw std::invalid_argument{
           fmt::format("\"{}\" is not like 1000000, 800MB, 1.5GiB or 50%", text)};
     }

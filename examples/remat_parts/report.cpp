@@ -6,10 +6,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memwall/core/unit_text.hpp>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "remat_parts/budget.hpp"
@@ -42,7 +42,8 @@ std::vector<node_tally> tallies_of(const outcome& found, const timeline& played,
     }
   }
   std::erase_if(tallies, [](const node_tally& tally) { return tally.times == 0; });
-  std::ranges::stable_sort(tallies, std::greater<>{}, &node_tally::cost);
+  std::ranges::sort(tallies, {},
+                    [](const node_tally& one) { return std::pair{-one.cost, one.node}; });
   return tallies;
 }
 

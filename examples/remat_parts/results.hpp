@@ -20,8 +20,8 @@ inline void keep_unread_values(memwall::pebbling::graph& problem) {
         is_read[input] = true;
       }
     }
-    if (one.overwrites) {
-      is_overwritten[owners[*one.overwrites]] = true;
+    if (const auto overwritten = one.overwrites) {
+      is_overwritten[owners[*overwritten]] = true;
     }
   }
   for (std::size_t node = 0; node < owners.size(); ++node) {
