@@ -1,5 +1,7 @@
 """Runs the moves of a plan, with each value at its offset in one arena."""
 
+import ctypes
+import platform
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -19,6 +21,10 @@ FILL_IN_PLACE = {
     *(aten._softmax, aten._softmax_backward_data),
     *(aten._log_softmax, aten._log_softmax_backward_data),
 }
+# glibc keeps the holes that large aligned blocks leave, and seldom reuses them. Untrimmed, those of
+# the operators' own results can add up to several times the arena.
+GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+TRIM_BYTES = 16 << 20
 
 
 @dataclass
@@ -82,6 +88,7 @@ class Player:
         self._nodes, self._calls = nodes, calls
         self._values: dict[int, torch.UntypedStorage] = {}  # Slices of the arena.
         self._first_states: dict[int, State] = {}
+        self._untrimmed_bytes = 0
 
     def play(self, runs: Iterable[Run]) -> None:
         # The recorded operations are those that autocast has already chosen.
@@ -91,6 +98,9 @@ class Player:
                 updated = self._place(run, call)
                 with self._state_for(run, call) as buffers:
                     self._run(run.node, call, updated | buffers)
+                if GLIBC and self._untrimmed_bytes >= TRIM_BYTES:
+                    GLIBC.malloc_trim(0)
+                    self._untrimmed_bytes = 0
         self._first_states.clear()
 
     def tensor(
@@ -148,6 +158,7 @@ class Player:
             results = places
         else:
             results = tree_leaves(call.operator(*args, **kwargs))
+            self._untrimmed_bytes += sum(place.nbytes for place in places if place is not None)
         for layout, result in zip(call.results, results, strict=True):
             if layout is None or result is None:  # A fake kernel may make unwanted gradients.
                 continue
