@@ -85,13 +85,15 @@ def optimum_row(name: str, cases: list[Case]) -> list[str]:
     planned = [(case.solver, case.ours) for case in cases if case.ours]
     excesses = [case.excess for case in cases if case.ours]
     speedups = [solver["seconds"] / ours["plan_seconds"] for solver, ours in planned]
-    bounds = [ours["lower_bound"] / it["found"] for it, ours in planned if it["found"] > 0.02]
+    # Reordering can beat the solver, and our plan is then the best that is known.
+    bests = [(min(it["found"], ours["overhead"]), ours["lower_bound"]) for it, ours in planned]
+    bounds = [bound / best for best, bound in bests if best > 0.02]
     return [
         name,
         f"{len(planned)} of {len(cases)}",
         f"{sum(excess <= 0.5 for excess in excesses)}",
-        f"{median(excesses):.2f}, {max(excesses):.2f}" if planned else "",
-        f"{median(speedups):.0f}, {min(speedups):.0f}" if planned else "",
+        f"{median(excesses):z.2f}, {max(excesses):z.2f}" if planned else "",
+        f"{median(speedups):.0f}, {min(speedups):.1f}" if planned else "",
         f"{median(bounds):.2f}, {min(bounds):.2f}" if bounds else "",
     ]
 
@@ -138,7 +140,7 @@ class Comparison:
             "is for the listed order, and for live bytes; our plans must also fit an arena."
         )
         heading = ["Graph", "Planned", "Within 0.5", "Points above: median, most"]
-        heading += ["Times sooner: median, least", "Bound over an optimum above 2%: median, least"]
+        heading += ["Times sooner: median, least", "Bound over a best above 2%: median, least"]
         for order, flags in ORDERS.items():
             cases = [Case(name, at, self.plan(name, at["budget"], *flags)) for name, at in solved]
             groups = {name: [case for case in cases if case.graph == name] for name in solves}
