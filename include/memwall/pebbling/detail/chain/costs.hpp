@@ -22,7 +22,7 @@ struct ranked_tier : tier {
 };
 
 /// Tiers of equal `key` keep their order.
-void sort_tiers(const buffer<ranked_tier>& tiers, const auto& key) {
+void sort_tiers(buffer<ranked_tier>& tiers, const auto& key) {
   for (std::size_t at = 1; at < tiers.size(); ++at) {
     for (std::size_t to = at; to > 0 && key(tiers[to - 1]) > key(tiers[to]); --to) {
       std::swap(tiers[to - 1], tiers[to]);
@@ -92,6 +92,14 @@ inline double pooled_cost(const chain& problem) {
   }
   made.lower_bound = std::min(pooled_cost(problem), made.cost);
   return made;
+}
+
+/// Keeps the cheaper schedule, and the bound.
+inline void offer(chain_plan& best, const chain& problem, compressed_schedule&& actions) {
+  if (chain_plan made = priced(std::move(actions), problem); made.cost < best.cost) {
+    made.lower_bound = best.lower_bound;
+    best = std::move(made);
+  }
 }
 
 }  // namespace memwall::pebbling::detail

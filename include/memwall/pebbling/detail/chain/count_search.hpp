@@ -1,11 +1,10 @@
 #pragma once
 
 // Finds each tier's numbers of writes and reads by branch and bound, the dearest tier first. The
-// bound is the convex envelope, with the numbers that are chosen so far held fixed. It is convex in
-// each of them, so the search goes outwards from its least, and mostly stops after one on each
-// side.
+// bound is convex in each number, so the search goes outwards from its least, and mostly stops
+// after one on each side.
 
-#include <memwall/pebbling/detail/chain/envelope.hpp>
+#include <memwall/pebbling/detail/chain/relaxation.hpp>
 
 namespace memwall::pebbling::detail {
 
@@ -24,7 +23,7 @@ class count_search {
       : meter_{meter},
         stack_{stack},
         work_limit_{most_work},
-        pieces_{stack},
+        relaxation_{stack},
         quotas_(stack.costly.size()),
         unit_{common_unit(stack.forward, stack.base.read)} {
     for (const tier& one : stack.costly) {
@@ -35,32 +34,15 @@ class count_search {
   counted_plan run() {
     choose(stack_.costly.size(), depth_counts(1, 1), 0, stack_.forward);
     best_.lower_bound =
-        (may_improve(best_.lower_bound) ? best_.lower_bound : best_.cost) + stack_.fixed;
+        (best_.lower_bound < cutoff() ? best_.lower_bound : best_.cost) + stack_.fixed;
     best_.cost += stack_.fixed;
     return std::move(best_);
   }
 
  private:
-  using outcome = typename best_pieces<Stack>::outcome;
-
-  /// The subproblem of one tier.
-  struct branch {
-    std::size_t rank;  ///< Among the costly tiers.
-    tier_room<Stack>& room;
-    double paid;  ///< For the writes and reads of the dearer tiers.
-    std::optional<std::uint64_t> writes{};
-    depth_counts added{};  ///< By the fewest reads that it may make.
-    bool may_add = true;
-  };
-
-  /// A point on the envelope.
-  struct relaxed {
-    bundle whole{};
-    double writes = 0;
-    double reads = 0;
-    double price = 0;
-    outcome state = outcome::found;
-  };
+  using outcome = typename relaxation<Stack>::outcome;
+  using branch = typename relaxation<Stack>::branch;
+  using relaxed = typename relaxation<Stack>::relaxed;
 
   static double common_unit(double a, double b) {
     while (b > 0) {
@@ -69,97 +51,28 @@ class count_search {
     return a;
   }
 
-  /// Every plan costs a whole number of `unit_`.
-  [[nodiscard]] bool may_improve(double bound) const {
+  /// The least bound that rules out a cheaper plan. Every plan costs a whole number of `unit_`.
+  [[nodiscard]] double cutoff() const {
     const double noise = noise_in(best_.cost + stack_.fixed) / 2;
-    return bound < best_.cost - std::max(unit_ - noise, noise);
+    return best_.cost - std::max(unit_ - noise, noise);
   }
 
-  relaxed corner_at(const branch& at, double price) {
-    const tier& place = stack_.costly[at.rank];
-    const depth_counts& given = at.room.pieces();
-    const std::size_t depths = std::max(given.size(), at.added.size());
-    relaxed found{.whole = {0, at.paid}, .price = price};
-    found.state = pieces_.find(price, at.rank, depths, at.may_add ? place.read : never);
-    if (found.state != outcome::found) {
-      return found;
-    }
-    for (std::size_t depth = 0; depth < given.size(); ++depth) {
-      found.whole = add_times(found.whole, pieces_[depth], given[depth]);
-    }
-    bundle tail;
-    const std::uint64_t writes =
-        at.writes ? *at.writes : at.room.at(pieces_.last_write(place, tail));
-    const std::size_t filled = at.may_add ? pieces_.last_read(place) : 0;
-    for (std::size_t depth = 1; depth <= filled || depth < at.added.size(); ++depth) {
-      const std::uint64_t count =
-          depth <= filled ? std::min(writes, at.room.at(depth)) : at.added[depth];
-      found.whole = add_times(found.whole, pieces_[depth], count);
-      found.reads += static_cast<double>(count);
-    }
-    found.writes = static_cast<double>(writes);
-    found.whole.cost += (found.writes * place.write) + (found.reads * place.read);
-    return found;
-  }
+  [[nodiscard]] std::uint64_t work() const noexcept { return relaxation_.work() + sharing_work_; }
 
-  /// The envelope at the chain's length, from the corners on either side. `price` is a guess at
-  /// its slope. It may give a lower cost, if that is enough to rule the branch out.
   relaxed relax(const branch& at, double price) {
     meter_.report("bounds", 1, 0);
     ++bounds_;
-    const auto steps = static_cast<double>(stack_.steps);
-    std::optional<relaxed> low;
-    std::optional<relaxed> high;
-    const auto on_tangent = [&](outcome state) {
-      const double cost = low->whole.cost + (low->price * (steps - low->whole.steps));
-      return relaxed{{steps, cost}, low->writes, low->reads, low->price, state};
-    };
-    for (double stride = std::max(stack_.forward, price / 16);; stride *= 2) {
-      const relaxed next = corner_at(at, price);
-      const bool is_low = next.state == outcome::found && next.whole.steps <= steps;
-      if (low && high && high->state == outcome::found &&
-          (next.whole.steps <= low->whole.steps || next.whole.steps >= high->whole.steps)) {
-        return between(*low, *high, price);
-      }
-      (is_low ? low : high) = next;
-      if (is_low && (next.whole.steps == steps || !may_improve(on_tangent({}).whole.cost))) {
-        return on_tangent(outcome::found);
-      }
-      if (!low && price == 0) {  // Only rounding makes the shortest pieces too long.
-        return next;
-      }
-      if (!low || !high) {
-        price = std::max(is_low ? price + stride : price - stride, 0.0);
-      } else if (high->state == outcome::found) {
-        price = (high->whole.cost - low->whole.cost) / (high->whole.steps - low->whole.steps);
-      } else {
-        const double width = high->state == outcome::too_deep ? 0x1p-4 : 0x1p-51;
-        if (high->price - low->price <= width * high->price) {
-          return on_tangent(high->state);
-        }
-        price = (low->price + high->price) / 2;
-      }
-    }
-  }
-
-  [[nodiscard]] relaxed between(const relaxed& low, const relaxed& high, double price) const {
-    const auto steps = static_cast<double>(stack_.steps);
-    const double share = (steps - low.whole.steps) / (high.whole.steps - low.whole.steps);
-    const auto mix = [&](double from, double to) { return from + (share * (to - from)); };
-    return {{steps, mix(low.whole.cost, high.whole.cost)},
-            mix(low.writes, high.writes),
-            mix(low.reads, high.reads),
-            price};
+    return relaxation_.solve(at, price, cutoff());
   }
 
   /// Whether to search a branch. If it is left for want of time or depth, its bound is kept.
   bool admits(const relaxed& bound) {
-    if (!may_improve(bound.whole.cost)) {
+    if (bound.whole.cost >= cutoff()) {
       return false;
     }
     // However deep the pieces lie, there is time for a first plan and its nearest neighbours.
-    const bool is_early = (best_.cost == never || bounds_ < 16) && pieces_.work < 100'000'000;
-    if (bound.state != outcome::too_deep && (is_early || pieces_.work <= work_limit_)) {
+    const bool is_early = (best_.cost == never || bounds_ < 16) && work() < 100'000'000;
+    if (bound.state != outcome::too_deep && (is_early || work() <= work_limit_)) {
       return true;
     }
     best_.lower_bound = std::min(best_.lower_bound, bound.whole.cost);
@@ -177,11 +90,13 @@ class count_search {
     bool goes_down = true;
     bool goes_up = up <= most;
     for (bool is_up = middle - floor > 0.5; goes_down || goes_up; is_up = !is_up) {
-      work_limit_ = limit - ((limit - std::min(pieces_.work, limit)) / 4);
+      work_limit_ = limit - ((limit - std::min(work(), limit)) / 4);
       if (is_up && goes_up) {
-        goes_up = attempt(up) && ++up <= most;
+        goes_up = attempt(up) && up < most;
+        ++up;
       } else if (!is_up && goes_down) {
-        goes_down = attempt(down) && down-- > least;
+        goes_down = attempt(down) && down > least;
+        --down;
       }
     }
     work_limit_ = limit;
@@ -275,7 +190,7 @@ class count_search {
         add(length, depth, pieces[depth] - full - 1);
       }
     }
-    pieces_.work += 8 * pieces.size();
+    sharing_work_ += 8 * pieces.size();
     if (whole.cost < best_.cost) {
       best_ = {quotas_, share, whole.cost, best_.lower_bound};
     }
@@ -284,8 +199,9 @@ class count_search {
   work_meter& meter_;
   const Stack& stack_;
   std::uint64_t bounds_ = 0;
+  std::uint64_t sharing_work_ = 0;
   std::uint64_t work_limit_;  ///< For the branch in hand.
-  best_pieces<Stack> pieces_;
+  relaxation<Stack> relaxation_;
   buffer<tier_quotas> quotas_;
   double unit_;
   counted_plan best_;

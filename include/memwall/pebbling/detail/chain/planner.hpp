@@ -1,9 +1,11 @@
 #pragma once
 
 // Chooses the method for a chain: a closed form for one free tier, or else the search over counts.
+// The tables of H-Revolve and Disk-Revolve take what that leaves open.
 
 #include <memwall/pebbling/detail/chain/count_schedule.hpp>
 #include <memwall/pebbling/detail/chain/disk_revolve.hpp>
+#include <memwall/pebbling/detail/chain/simple_schedules.hpp>
 #include <memwall/pebbling/detail/chain/tier_orders.hpp>
 
 namespace memwall::pebbling::detail {
@@ -88,7 +90,7 @@ class planner<Chain> {
     chain_plan best = plan_within(thorough_work);
     if (best.cost > best.lower_bound && (has_costly_tapes(tiers_) || is_order_proved())) {
       if (std::optional<compressed_schedule> tabled = plan_by_table()) {
-        offer(best, std::move(*tabled));
+        offer(best, problem_, std::move(*tabled));
         return is_order_proved() ? proved_optimal(std::move(best)) : settled(std::move(best));
       }
     }
@@ -120,7 +122,8 @@ class planner<Chain> {
       refuse_budget(meter_.run.caller(), "the number of slots", 0, 1);
     }
     if (has_closed_form()) {
-      return proved_optimal(priced(alone(tiers_.empty() ? ranked_tier{} : tiers_[0]), problem_));
+      const ranked_tier only = tiers_.empty() ? ranked_tier{} : tiers_[0];
+      return proved_optimal(priced(one_tier_schedule(problem_, only), problem_));
     }
     chain_plan best{.cost = never, .lower_bound = pooled_cost(problem_)};
     if (problem_.forward == 0) {
@@ -140,7 +143,7 @@ class planner<Chain> {
       search(best, tiers_, work, 0);
     }
     if (best.cost == never) {
-      offer_simple_schedules(best);
+      offer_simple_schedules(best, problem_, tiers_);
     }
     return settled(std::move(best));
   }
@@ -177,64 +180,20 @@ class planner<Chain> {
   }
 
   /// Returns false if that schedule would take too many rules. It then makes do with fewer slots.
-  bool offer_counts(chain_plan& best, const buffer<ranked_tier>& tiers, counted_plan counts) {
-    tier_stack stack = stack_of(problem_, tiers);
+  bool offer_counts(chain_plan& best, buffer<ranked_tier> tiers, counted_plan counts) {
     for (bool is_first = true; counts.cost < never; is_first = false) {
+      const tier_stack stack = stack_of(problem_, tiers);
       if (auto written = count_writer{stack, counts, problem_.tiers.size()}.write()) {
-        offer(best, std::move(*written));
+        offer(best, problem_, std::move(*written));
         return is_first;
       }
-      offer_simple_schedules(best);
-      std::uint64_t& slots = std::ranges::max_element(stack.costly, {}, &tier::slots)->slots;
-      if (slots < 1024) {
+      offer_simple_schedules(best, problem_, tiers_);
+      if (!shrink_largest(tiers)) {
         break;
       }
-      slots = std::min<std::uint64_t>(slots / 8, 1 << 16);
-      counts = count_search{meter_, stack, quick_work}.run();
+      counts = count(tiers, quick_work);
     }
     return false;
-  }
-
-  /// Each tier alone, and the cheapest between evenly spaced checkpoints of another.
-  void offer_simple_schedules(chain_plan& best) {
-    const std::uint64_t steps = problem_.steps;
-    const ranked_tier& cheapest = tiers_[0];
-    const auto is_countable = [](std::uint64_t length, const tier& one, std::uint64_t times) {
-      return least_advances(length, one.slots, false) < most_reach / times;
-    };
-    for (const ranked_tier& outer : tiers_) {
-      for (ranked_tier fewer = outer; fewer.slots > 0 && is_countable(steps, fewer, 1);) {
-        offer(best, alone(fewer));
-        fewer = {{fewer.holds_tapes ? fewer.slots : fewer.slots * 3 / 4}, outer.index};
-      }
-      for (std::uint64_t period = ((steps - 1) / (outer.slots + 1)) + 1;
-           &outer != &cheapest && period < steps; period += (period / 8) + 1) {
-        if (is_countable(period, cheapest, (steps / period) + 1)) {
-          compressed_schedule out{problem_.tiers.size()};
-          out.periodic(steps, period, outer.index, [&](auto length) {
-            return out.fewest_steps(length, cheapest.slots, cheapest.holds_tapes, cheapest.index);
-          });
-          offer(best, std::move(out));
-        }
-      }
-    }
-    if (best.cost == never) {
-      refuse_count();
-    }
-  }
-
-  [[nodiscard]] compressed_schedule alone(const ranked_tier& only) const {
-    compressed_schedule out{problem_.tiers.size()};
-    out.fewest_steps(problem_.steps, only.slots, only.holds_tapes, only.index);
-    return out;
-  }
-
-  /// Keeps the cheaper schedule, and the bound.
-  void offer(chain_plan& best, compressed_schedule&& actions) const {
-    if (chain_plan made = priced(std::move(actions), problem_); made.cost < best.cost) {
-      made.lower_bound = best.lower_bound;
-      best = std::move(made);
-    }
   }
 
   /// A bound that differs from the cost only by rounding is the cost.

@@ -10,7 +10,7 @@ namespace memwall::pebbling::detail {
 
 /// Whether tapes are allowed anywhere else.
 inline bool has_costly_tapes(const buffer<ranked_tier>& tiers) {
-  return std::any_of(tiers.begin(), tiers.end(), [&](const ranked_tier& one) {
+  return std::ranges::any_of(tiers, [&](const ranked_tier& one) {
     return one.holds_tapes && (&one != tiers.data() || one.write > 0);
   });
 }
@@ -57,8 +57,21 @@ inline buffer<ranked_tier> levelled(buffer<ranked_tier> tiers) {
   return tiers;
 }
 
+/// Takes slots from the costly tier that has most, unless they are few.
+inline bool shrink_largest(buffer<ranked_tier>& tiers) {
+  ranked_tier* largest = tiers.end() - 1;
+  for (std::size_t at = tiers[0].write == 0 ? 1 : 0; at < tiers.size(); ++at) {
+    largest = tiers[at].slots > largest->slots ? &tiers[at] : largest;
+  }
+  if (largest->slots < 1024) {
+    return false;
+  }
+  largest->slots = std::min<std::uint64_t>(largest->slots / 8, 1 << 16);
+  return true;
+}
+
 inline bool have_crossing_costs(const buffer<ranked_tier>& tiers) {
-  return std::adjacent_find(tiers.begin(), tiers.end(), [](const tier& one, const tier& next) {
+  return std::ranges::adjacent_find(tiers, [](const tier& one, const tier& next) {
            return next.write < one.write || next.read < one.read;
          }) != tiers.end();
 }
