@@ -151,7 +151,7 @@ class Player:
         args, kwargs = tree_map_only(
             Layout, lambda layout: self.tensor(layout, stand_ins), (call.args, call.kwargs)
         )
-        places = [layout and self.tensor(layout) for layout in call.results]
+        places = [self.tensor(layout) if layout else None for layout in call.results]
         if all(call.results) and (variant := out_variant(call.operator)):
             overload, names = variant
             overload(*args, **kwargs, **dict(zip(names, places, strict=True)))
