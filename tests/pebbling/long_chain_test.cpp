@@ -126,6 +126,14 @@ TEST_CASE("if steps are free, one checkpoint is all that is written") {
   CHECK(pebbling::plan(problem).is_optimal());
 }
 
+TEST_CASE("with an unlimited tier, the table settles what ties leave open") {
+  const chain tied{13'506'966, {{1}, {unlimited, 4, 1.5}}, 2, 1, true};
+  const auto quick = pebbling::plan_heuristic(tied);
+  const auto best = pebbling::plan(tied);
+  CHECK((!quick.is_optimal() && best.is_optimal()));
+  CHECK((quick.lower_bound() <= best.cost() && best.cost() <= quick.cost()));
+}
+
 TEST_CASE("a chain whose ties hide its optimum is too large, and the heuristic takes it") {
   const chain tied{810'629'196, {{3}, {1752, 1.75, 0.25}}, 1, 1, true};
   CHECK_THAT(refusal<pebbling::too_large>([&] { return pebbling::plan(tied); }),

@@ -87,7 +87,7 @@ class schedule_walk {
     return out;
   }
 
-  action* write_binomial(action* out, const action* limit) {
+  [[gnu::flatten]] action* write_binomial(action* out, const action* limit) {
     using enum action_kind;
     const std::uint32_t tier = tier_;
     const std::size_t room = depth_ + (static_cast<std::size_t>(limit - out + 1) / 2);
@@ -121,7 +121,7 @@ class schedule_walk {
     return out;
   }
 
-  action* write_mixed(action* out) {
+  [[gnu::noinline]] action* write_mixed(action* out) {
     using enum action_kind;
     const auto [base, length, slots, sweeps, is_stored] = pending_[--depth_];
     if (length == 1) {
