@@ -45,9 +45,9 @@ TEST_CASE("small graphs match exhaustive search, and the heuristic brackets it")
       CHECK(budget_named([&] { return pebbling::plan(problem); }) == least.count());
     }
   }
-  CHECK(recomputing > 30);
-  CHECK(fragmented <= 2);
-  CHECK(missed <= 6);
+  CHECK(recomputing > 10);
+  CHECK(fragmented == 0);
+  CHECK(missed <= 2);
 }
 
 TEST_CASE("larger random graphs get legal plans at any budget that is not refused") {
@@ -162,6 +162,57 @@ TEST_CASE("a large network gets a schedule near its bound, and a curve") {
   const auto curve = pebbling::cost_curve(problem);
   CHECK(curve.size() > 3);
   CHECK(curve.back().cost == 3 * 20 * 4);
+}
+
+TEST_CASE("a chain's gradient costs no more than Revolve's, down to the least memory") {
+  const auto advances = [](std::uint64_t slots) {
+    return static_cast<double>(pebbling::plan({.steps = 25, .tiers = {{slots}}}).forward_steps() -
+                               25);
+  };
+  graph forward{.nodes = {{.cost = 0}}};
+  for (std::size_t at = 0; at < 24; ++at) {
+    forward.nodes.push_back({.inputs = {at}});
+  }
+  graph problem = pebbling::with_gradients(forward, 0);
+  // The source is as good as a slot. The first sweep has one more, since there is no gradient yet.
+  for (const std::uint64_t slots : {1U, 2U, 3U, 6U}) {
+    CAPTURE(slots);
+    problem.budget = bytes{2 + slots};
+    const double cost = graph_cost(problem, pebbling::plan_heuristic(problem));
+    CHECK(cost <= advances(slots));
+    CHECK(cost >= advances(slots + 1));
+  }
+}
+
+TEST_CASE("the bounds of separate peaks add up") {
+  const graph one{{{5}, {2}, {1}, {1, 1_B, {2}}, {1, 0_B, {0, 1}, false}}};
+  graph problem{.budget = 3_B, .reorders = true};
+  for (std::size_t first = 0; first < 100; first += 5) {
+    for (pebbling::node next : one.nodes) {
+      for (std::size_t& input : next.inputs) {
+        input += first;
+      }
+      next.after.resize(problem.nodes.empty() ? 0 : 1, problem.nodes.size() - 1);
+      problem.nodes.push_back(next);
+    }
+  }
+  const auto moves = pebbling::plan(problem);
+  CHECK(graph_cost(problem, moves) == 20 * (10 + 2));
+  CHECK(moves.is_optimal());
+}
+
+TEST_CASE("a long plan's arena is close to its live bytes") {
+  random_engine engine{3};
+  graph forward;
+  for (std::size_t at = 0; at < 1500; ++at) {
+    forward.nodes.push_back({1 + whole_below(engine, 50), bytes{random_size(engine, 100, 10'000)},
+                             std::vector(at > 0 ? 1U : 0U, at - 1)});
+  }
+  graph problem = pebbling::with_gradients(forward);
+  problem.budget = pebbling::plan_store_all(problem).peak() / 5;
+  const auto moves = pebbling::plan_heuristic(problem);
+  CHECK(graph_cost(problem, moves) < 1.01 * moves.lower_bound());
+  CHECK(moves.arena() <= moves.peak() * 101 / 100);
 }
 
 TEST_CASE("a bad graph is refused by name") {

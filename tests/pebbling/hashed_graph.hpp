@@ -82,27 +82,27 @@ inline void hash_inputs(const memwall::pebbling::operation& next) {
 /// Every node's value, each in a vector of its own.
 inline std::vector<byte_vector> evaluate_plainly(const memwall::pebbling::graph& problem) {
   const auto& nodes = problem.nodes;
-  std::vector<byte_vector> values(nodes.size());
+  std::vector<byte_vector> stored(nodes.size());
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     if (const auto owner = nodes[at].view_of) {
-      values[at] = values[*owner];
+      stored[at] = stored[*owner];
     } else if (!nodes[at].output_of) {
       std::vector<std::span<const std::byte>> inputs;
       inputs.reserve(nodes[at].inputs.size());
       for (const std::size_t input : nodes[at].inputs) {
-        inputs.emplace_back(values[input]);
+        inputs.emplace_back(stored[input]);
       }
       std::vector<std::span<std::byte>> outputs;
       for (std::size_t other = at; other < nodes.size(); ++other) {
         if (other == at || nodes[other].output_of == at) {
-          values[other].resize(nodes[other].size.count());
-          outputs.emplace_back(values[other]);
+          stored[other].resize(nodes[other].size.count());
+          outputs.emplace_back(stored[other]);
         }
       }
       hash_inputs({at, false, inputs, outputs});
     }
   }
-  return values;
+  return stored;
 }
 
 /// A user's store that overlaps, and lags, so that a run which waits too little gets wrong bytes.

@@ -16,6 +16,8 @@ class a_star {
  public:
   static constexpr std::size_t most_values = 64;
 
+  static constexpr std::size_t all_positions = std::size_t{1} << 19;
+
   static bool takes(const dataflow<Graph>& flow) { return flow.values.size() <= most_values; }
 
   /// `meter` and `flow` outlive this, which makes one search.
@@ -38,12 +40,17 @@ class a_star {
 
   /// The cheapest sequence, if its extra cost is below `most_extra`. Nothing, if there is none or
   /// the search `has_given_up`.
-  std::optional<timeline<Graph>> find(double most_extra) {
+  std::optional<timeline<Graph>> find(double most_extra,
+                                      std::size_t most_positions = all_positions) {
+    most_positions_ = most_positions;
+    buckets_.resize(std::min(std::bit_ceil(most_positions),
+                             std::size_t{1} << std::min<std::size_t>(flow_.values.size(), 19)));
     most_extra_ = most_extra * (1 - 1e-12);
     offer({}, {});
     while (!open_.empty() && !has_given_up) {
       const auto [rank, left, cost, at] = open_.top();
       open_.pop();
+      bound = std::max(bound, rank);
       if (at.done == all_ && (sets_.back().inputs & ~at.red) == 0) {
         return steps_to(at);
       }
@@ -51,20 +58,20 @@ class a_star {
         expand(at, cost);
       }
     }
+    bound = has_given_up ? bound : most_extra;
     return std::nullopt;
   }
 
-  std::optional<timeline<Graph>> find_any() {
+  std::optional<timeline<Graph>> find_any(std::size_t most_positions = all_positions) {
     is_any_enough_ = true;
-    return find(out_of_reach / 2);
+    return find(out_of_reach / 2, most_positions);
   }
 
   bool has_given_up = false;  ///< Whether there were too many positions.
+  double bound = 0;           ///< After `find`, no sequence's extra cost is less.
 
  private:
   using set = std::uint64_t;
-  static constexpr std::size_t most_positions = std::size_t{1} << 19;
-  static constexpr std::uint64_t most_offers = std::uint64_t{1} << 23;
 
   struct operation_sets {
     set inputs = 0;
@@ -167,10 +174,11 @@ class a_star {
   }
 
   void offer(position to, const arrival& how) {
+    const std::uint64_t most_offers = 16 * most_positions_;
     if (++offers_ % (1U << 16) == 0) {
       meter_.report("positions", 1U << 16, most_offers - std::min(most_offers, offers_));
     }
-    has_given_up = offers_ > most_offers || visits_.size() > most_positions;
+    has_given_up = offers_ > most_offers || visits_.size() > most_positions_;
     const outlook& ahead = outlook_of(to.done);
     to = {to.done, to.red & ahead.useful, to.blue & ahead.useful};
     const double least = how.cost + least_still_to_pay(to, ahead.wanted & ~to.red);
@@ -257,8 +265,8 @@ class a_star {
   bool is_any_enough_ = false;
   double most_extra_ = 0;
   std::vector<outlook> outlooks_{256};  ///< A cache.
-  std::vector<visit*> buckets_{std::size_t{1} << std::min<std::size_t>(flow_.values.size(), 19),
-                               nullptr};
+  std::size_t most_positions_ = 0;
+  std::vector<visit*> buckets_;
   std::deque<visit> visits_;
   std::priority_queue<entry, std::vector<entry>, std::greater<>> open_;
   std::uint64_t offers_ = 0;

@@ -2,7 +2,7 @@
 
 // Spells a placed sequence out as moves on the graph's own nodes.
 
-#include <memwall/pebbling/detail/graph/arena.hpp>
+#include <memwall/pebbling/detail/graph/arena/packer.hpp>
 
 namespace memwall::pebbling::detail {
 

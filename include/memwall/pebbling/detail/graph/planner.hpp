@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memwall/pebbling/detail/graph/a_star.hpp>
+#include <memwall/pebbling/detail/graph/arena/early_loads.hpp>
 #include <memwall/pebbling/detail/graph/heuristic.hpp>
+#include <memwall/pebbling/detail/graph/moves.hpp>
 
 namespace memwall::pebbling::detail {
 
@@ -11,12 +13,7 @@ class planner<Graph> {
   planner(const context& run, const Graph& problem)
       : meter_{run}, flow_{run.caller(), problem}, budget_{problem.budget.count()} {}
 
-  graph_plan plan_store_all() {
-    timeline plan{flow_};
-    plan.assign(listed_order(flow_));
-    arena_layout layout = lay_out(plan, unlimited, placing_work);
-    return spelt_out({std::move(plan), std::move(layout)}, 0);
-  }
+  graph_plan plan_store_all() { return spelt_out(storing_all(), 0); }
 
   graph_plan plan_quickly() {
     double bound = 0;
@@ -29,7 +26,7 @@ class planner<Graph> {
 
   graph_plan plan_exactly() {
     double bound = 0;
-    std::optional<placed> best = by_heuristic(budget_, bound);
+    std::optional<placed> best = by_heuristic(budget_, bound, {.tolerance = rounding});
     if (best && is_proved(best->plan, bound)) {
       return spelt_out(*best, bound);
     }
@@ -47,7 +44,7 @@ class planner<Graph> {
       bound = found->extra_cost;
       graph_heuristic placer{meter_, orders(), budget_};
       placer.bound = bound;
-      if (std::optional<placed> made = placer.fit_arena(std::move(*found));
+      if (std::optional<placed> made = placer.fit_arena(*found);
           made && (!best || made->plan.extra_cost < best->plan.extra_cost)) {
         best = std::move(made);
       }
@@ -75,7 +72,8 @@ class planner<Graph> {
     for (std::uint64_t sixteenths = 0; sixteenths < 16; ++sixteenths) {
       const wide_count above = wide_count{fullest.arena - least} * sixteenths / 16;
       double bound = 0;
-      if (const auto made = by_heuristic(least + static_cast<std::uint64_t>(above), bound)) {
+      if (const auto made =
+              by_heuristic(least + static_cast<std::uint64_t>(above), bound, {.haste = 4})) {
         extend_curve(points, {made->layout.size, flow_.whole_cost + made->plan.extra_cost});
       }
     }
@@ -85,6 +83,7 @@ class planner<Graph> {
 
  private:
   using placed = placed_sequence<Graph>;
+  static constexpr double rounding = 1e-12;
   static constexpr std::uint64_t placing_work = 10'000'000;
 
   const std::vector<timeline<Graph>>& orders() {
@@ -94,13 +93,14 @@ class planner<Graph> {
     return orders_;
   }
 
-  /// To within rounding.
   static bool is_proved(const timeline<Graph>& plan, double bound) {
-    return plan.extra_cost <= bound * (1 + 1e-9);
+    return plan.extra_cost <= bound * (1 + rounding);
   }
 
   graph_plan spelt_out(const placed& best, double bound) const {
-    graph_plan made = move_writer{best.plan, best.layout}.write();
+    arena_layout layout = best.layout;
+    load_placer{best.plan, layout}.place_all();
+    graph_plan made = move_writer{best.plan, layout}.write();
     made.lower_bound = is_proved(best.plan, bound) ? made.cost : flow_.whole_cost + bound;
     return made;
   }
@@ -112,20 +112,33 @@ class planner<Graph> {
                   enough == floor ? " bytes" : remark.c_str());
   }
 
-  /// It succeeds wherever the `tightest` plan fits.
-  std::optional<placed> by_heuristic(std::uint64_t budget, double& bound) {
-    graph_heuristic heuristic{meter_, orders(), budget};
+  [[nodiscard]] placed storing_all() const {
+    timeline plan{flow_};
+    plan.assign(listed_order(flow_));
+    arena_layout layout = lay_out(plan, unlimited, placing_work);
+    return {std::move(plan), std::move(layout)};
+  }
+
+  /// It succeeds wherever the `tightest` plan fits, and is free wherever storing everything does.
+  std::optional<placed> by_heuristic(std::uint64_t budget, double& bound,
+                                     heuristic_options options = {}) {
+    graph_heuristic heuristic{meter_, orders(), budget, options};
     std::optional<placed> best;
     if (budget >= flow_.least_room) {
       if (timeline plan = heuristic.first_fit(); plan.peak <= budget) {
         heuristic.improve(plan);
-        best = heuristic.fit_arena(std::move(plan));
+        best = heuristic.fit_arena(plan);
+      }
+    }
+    if ((!best || best->plan.extra_cost > 0) && orders()[0].peak <= budget) {
+      if (placed all = storing_all(); all.layout.size <= budget) {
+        best = std::move(all);
       }
     }
     if (!best && tightest().layout.size <= budget) {
       timeline plan = tightest().plan;
       heuristic.improve(plan);
-      best = heuristic.fit_arena(std::move(plan));
+      best = heuristic.fit_arena(plan);
       if (!best || best->plan.extra_cost > tightest().plan.extra_cost) {
         best = tightest();
       }
@@ -158,7 +171,7 @@ class planner<Graph> {
     std::uint64_t least = memory_floor(first, placing_work);
     for (std::uint64_t aim = least; best.layout.size > least + (best.layout.size / 100);
          aim = least + ((best.layout.size - least) / 2)) {
-      timeline plan = graph_heuristic{meter_, orders(), aim}.first_fit();
+      timeline plan = graph_heuristic{meter_, orders(), aim, {.haste = 2}}.first_fit();
       arena_layout layout = lay_out(plan, aim, placing_work);
       least = std::max(layout.size > aim ? aim + 1 : least, memory_floor(plan, placing_work / 8));
       if (layout.size < best.layout.size) {

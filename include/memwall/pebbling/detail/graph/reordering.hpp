@@ -78,7 +78,7 @@ std::vector<id> eager_order(const dataflow<Graph>& flow, const std::vector<id>& 
 
 /// Puts an operation off until it is needed, if that holds no more than it would have made.
 template <class Graph>
-std::vector<id> lazy_order(const dataflow<Graph>& flow, std::vector<id> order) {
+std::vector<id> lazy_order(const dataflow<Graph>& flow, const std::vector<id>& order) {
   std::vector<id> due(order.size());  // The place of the operation that each runs with.
   std::vector<id> last_use(flow.values.size());
   for (id at = 0; at < order.size(); ++at) {
@@ -104,8 +104,16 @@ std::vector<id> lazy_order(const dataflow<Graph>& flow, std::vector<id> order) {
       }
     }
   }
-  std::stable_sort(order.begin(), order.end(), [&](id a, id b) { return due[a] < due[b]; });
-  return order;
+  std::vector<std::pair<id, id>> places;
+  for (id at = 0; at < order.size(); ++at) {
+    places.emplace_back(due[order[at]], at);
+  }
+  std::sort(places.begin(), places.end());
+  std::vector<id> result;
+  for (const auto& [with, at] : places) {
+    result.push_back(order[at]);
+  }
+  return result;
 }
 
 /// Each operation just before its first use, depth first from the results in their order.
@@ -145,18 +153,17 @@ std::vector<timeline<Graph>> starting_orders(const dataflow<Graph>& flow) {
     timeline best = found[0];
     timeline next{flow};
     for (int pass = 0; pass < 4; ++pass) {
-      order = pass % 2 == 0 ? eager_order(flow, order) : lazy_order(flow, std::move(order));
+      order = pass % 2 == 0 ? eager_order(flow, order) : lazy_order(flow, order);
       next.assign(order);
       if (pass == 0 || next.peak <= best.peak) {
         best = next;
       }
     }
     if (best.memory != found[0].memory && best.memory != found.back().memory) {
-      found.push_back(std::move(best));
+      const auto is_higher = [&](const timeline<Graph>& other) { return other.peak > best.peak; };
+      found.insert(std::find_if(found.begin(), found.end(), is_higher), best);
     }
   }
-  std::stable_sort(found.begin(), found.end(),
-                   [](const auto& a, const auto& b) { return a.peak < b.peak; });
   return found;
 }
 

@@ -4,6 +4,7 @@
 // reads the latest copy of each input, and a copy is freed at its last use.
 
 #include <memwall/pebbling/detail/graph/dataflow.hpp>
+#include <numeric>
 
 namespace memwall::pebbling::detail {
 
@@ -65,12 +66,13 @@ class timeline {
       memory[one.end + 1] -= flow_->values[one.value].size;
     }
     memory.pop_back();
-    peak = 0;
-    std::uint64_t held = 0;
-    for (std::uint64_t& change : memory) {
-      change = held += change;
-      peak = std::max(peak, held);
+    std::partial_sum(memory.begin(), memory.end(), memory.begin());
+    std::uint64_t reserve = 0;
+    for (id at = size(); reserves != nullptr && at-- > 0;) {
+      reserve = steps[at].is_repeat ? reserve : (*reserves)[steps[at].op];
+      memory[at] += reserve;
     }
+    peak = *std::max_element(memory.begin(), memory.end());
   }
 
   /// A step's use of a copy: each of its inputs, and then each of its outputs.
@@ -80,6 +82,8 @@ class timeline {
   };
 
   sequence steps;
+  /// If any, bytes that count as taken at each operation's first run, and at the repeats before it.
+  const std::vector<std::uint64_t>* reserves = nullptr;
   std::vector<copy> copies;  ///< In the order of their making.
   std::vector<touch> touches;
   std::vector<id> first_copy;  ///< For each step, as are the next two.

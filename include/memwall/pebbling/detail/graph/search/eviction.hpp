@@ -4,16 +4,16 @@
 // for the bytes that they free.
 
 #include <memwall/core/distributions.hpp>
-#include <memwall/pebbling/detail/graph/route.hpp>
+#include <memwall/pebbling/detail/graph/search/route.hpp>
 
 namespace memwall::pebbling::detail {
 
 struct eviction_rule {
   /// A drop is worth its bytes, times this power of the number of steps that it relieves.
-  double by_span = 0.125;
+  double by_span = 1;
   /// Repeats that do not fit will have to run once more. These weigh that cost, for those that a
   /// drop hoists and for those that follow its return.
-  double by_ancestors = 1;
+  double by_ancestors = 2;
   double by_dependants = 0;
   double noise = 0;   ///< Each score is raised by up to this share, at random.
   id spared = no_id;  ///< A value that is not to be dropped.
@@ -24,7 +24,14 @@ class evictor {
  public:
   /// Both outlive this.
   evictor(const dataflow<Graph>& flow, random_engine& engine)
-      : flow_{flow}, engine_{engine}, tracer_{flow}, claims_(flow.values.size()) {}
+      : flow_{flow},
+        engine_{engine},
+        history_{flow},
+        tracer_{flow, history_},
+        claims_(flow.values.size()) {}
+
+  /// Call it before the first round for each plan.
+  void forget() { history_.clear(); }
 
   /// Drops that free about half of the excess at each peak. If nothing can be dropped at a peak,
   /// `limit` rises to it.
@@ -34,6 +41,7 @@ class evictor {
     rule_ = rule;
     limit_ = limit;
     drops_.clear();
+    history_.follow(plan);
     tracer_.start(plan);
     measure_pressure();
     for (id at = 0; at < plan.size();) {
@@ -51,6 +59,8 @@ class evictor {
 
  private:
   static constexpr id most_depth = 256;
+  /// A drop that has been undone looks four times worse each time, and is at last ruled out.
+  static constexpr id most_tries = 8;
 
   struct pressure {
     id excesses = 0;  ///< The steps before this one that pass the limit.
@@ -130,6 +140,7 @@ class evictor {
     }
     if (is_free) {
       claims_[chosen.value].dropped = batch_;
+      history_.add(chosen.value, now_, tracer_.found.needed_at);
       for (const id support : tracer_.supports) {
         claims_[support].supporting = batch_;
       }
@@ -143,7 +154,8 @@ class evictor {
     candidates_.clear();
     for (const id copy : tracer_.advance_to(now_)) {
       const id value = plan_->copies[copy].value;
-      if (tracer_.last_use(value) == now_ || value == rule_.spared) {
+      const id undone = history_.count(value, now_, tracer_.next_use(value));
+      if (tracer_.last_use(value) == now_ || value == rule_.spared || undone >= most_tries) {
         continue;
       }
       candidate best{value};
@@ -156,7 +168,7 @@ class evictor {
       if (best.gain > 0) {
         const id span = pressures_[tracer_.next_use(value)].excesses -
                         pressures_[tracer_.last_use(value) + 1].excesses;
-        best.score *= (1 + (rule_.noise * uniform_real(engine_))) /
+        best.score *= (1 + (rule_.noise * uniform_real(engine_))) * (1U << (2 * undone)) /
                       __builtin_pow(static_cast<double>(span), rule_.by_span);
         candidates_.push_back(best);
       }
@@ -202,6 +214,7 @@ class evictor {
 
   const dataflow<Graph>& flow_;
   random_engine& engine_;
+  drop_history<Graph> history_;
   route_tracer<Graph> tracer_;
   std::vector<claim> claims_;
   /// So that drops which cost nothing rank by their size.

@@ -5,8 +5,8 @@
 // from values of which the same holds. At a price for each byte held, the cheapest choice is a
 // minimum cut. The best price gives a bound, and branching on single values closes its gap.
 
-#include <memwall/pebbling/detail/graph/max_flow.hpp>
-#include <memwall/pebbling/detail/graph/rematerialisation.hpp>
+#include <memwall/pebbling/detail/graph/bound/max_flow.hpp>
+#include <memwall/pebbling/detail/graph/search/rematerialisation.hpp>
 #include <queue>
 
 namespace memwall::pebbling::detail {
@@ -14,9 +14,11 @@ namespace memwall::pebbling::detail {
 template <class Graph>
 class cut_problem {
  public:
-  /// `flow` outlives this.
-  cut_problem(const dataflow<Graph>& flow, id op, std::uint64_t budget)
-      : flow_{flow}, op_{op}, budget_{budget} {
+  /// Only the operations that are `charged` cost anything to repeat, and only their values to
+  /// spill. That and `flow` outlive this.
+  cut_problem(const dataflow<Graph>& flow, id op, std::uint64_t budget,
+              const std::vector<bool>& charged)
+      : flow_{flow}, charged_{charged}, op_{op}, budget_{budget} {
     build();
   }
 
@@ -112,10 +114,10 @@ class cut_problem {
       id vertex = all[op] == standing::pending ? network_.source : no_id;
       for (id output = one.first_output; output < one.end_output; ++output) {
         if (needs[output] != no_id) {
-          vertex = vertex == no_id ? add_maker(one, all[op]) : vertex;
+          vertex = vertex == no_id ? add_maker(op, all[op]) : vertex;
           items_.push_back(
               {output, needs[output], vertex, network_.add_edge(needs[output], vertex, 0)});
-          highest_price_ += flow_.spills ? 4 * flow_.spill_cost(output) : 0;
+          highest_price_ += flow_.spills ? 4 * spill_cost(output) : 0;
         }
       }
       for (const id input : one.inputs) {
@@ -129,17 +131,22 @@ class cut_problem {
         }
       }
     }
-    network_.work += 3 * flow_.finish();
+    network_.work += flow_.finish();
   }
 
   /// One that may not have run yet can run later for nothing.
-  id add_maker(const auto& op, standing how) {
+  id add_maker(id op, standing how) {
     const id vertex = network_.add_vertex();
     if (how == standing::done) {
-      makers_.emplace_back(vertex, op.is_recomputable ? op.cost : out_of_reach);
+      const double cost = charged_[op] ? flow_.operations[op].cost : 0;
+      makers_.emplace_back(vertex, flow_.operations[op].is_recomputable ? cost : out_of_reach);
       network_.add_edge(vertex, network_.sink, makers_.back().second);
     }
     return vertex;
+  }
+
+  [[nodiscard]] double spill_cost(id value) const {
+    return flow_.spills && !charged_[flow_.values[value].maker] ? 0 : flow_.spill_cost(value);
   }
 
   choice solve(double price, const std::vector<decision>& fixed) {
@@ -156,7 +163,7 @@ class cut_problem {
     }
     for (id at = 0; at < items_.size(); ++at) {
       network_.set_capacity(items_[at].edge,
-                            std::clamp(prices_[at], 0.0, flow_.spill_cost(items_[at].value)));
+                            std::clamp(prices_[at], 0.0, spill_cost(items_[at].value)));
     }
     network_.cut();
     for (const auto& [vertex, cost] : makers_) {
@@ -165,11 +172,11 @@ class cut_problem {
     for (id at = 0; at < items_.size(); ++at) {
       const auto [value, need, maker, edge] = items_[at];
       const bool is_cut = network_.is_with_source(need) && !network_.is_with_source(maker);
-      if (prices_[at] < 0 || (is_cut && prices_[at] < flow_.spill_cost(value))) {
+      if (prices_[at] < 0 || (is_cut && prices_[at] < spill_cost(value))) {
         made.held.push_back(at);
         made.memory += flow_.values[value].size;
       } else if (is_cut) {
-        made.cost += flow_.spill_cost(value);
+        made.cost += spill_cost(value);
         made.lost.emplace_back(value, flow_.spills ? flow_.load_of(value) : no_id);
       } else if (const id op = flow_.values[value].maker; network_.is_with_source(need)) {
         made.lost.emplace_back(value, flow_.operations[op].is_recomputable ? op : no_id);
@@ -222,6 +229,7 @@ class cut_problem {
   }
 
   const dataflow<Graph>& flow_;
+  const std::vector<bool>& charged_;
   id op_;
   std::uint64_t budget_;
   double highest_price_ = (4 * flow_.whole_cost) + 1;  ///< At which a byte outweighs all costs.

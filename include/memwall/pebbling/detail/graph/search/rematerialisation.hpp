@@ -13,6 +13,8 @@ struct drop {
   id source = 0;  ///< The operation that will bring it back.
   /// The sequence brings it back already, and that repeat is to move up if it is needed sooner.
   bool is_hoisted = false;
+
+  friend constexpr bool operator==(const drop&, const drop&) = default;
 };
 
 template <class Graph>
@@ -67,24 +69,24 @@ class rematerialiser {
     return is_hoisted && is_held;
   }
 
-  /// The latest input first, since it is likely to take the most memory to bring back. That never
-  /// overwrites another, because no node reads a value after the one that overwrites it.
+  /// Bringing one input back never overwrites another, because no node reads a value after the one
+  /// that overwrites it.
   bool perform(step wanted) {
-    pending_.assign(1, {wanted, flow_.operations[wanted.op].inputs.size()});
+    pending_.assign(1, {wanted});
     while (!pending_.empty()) {
-      auto& [now, left] = pending_.back();
+      auto& [now, ready] = pending_.back();
       const auto& op = flow_.operations[now.op];
-      while (left > 0 && values_[op.inputs[left - 1]].is_held) {
-        --left;
+      while (ready < op.inputs.size() && values_[op.inputs[ready]].is_held) {
+        ++ready;
       }
-      if (left > 0) {
-        const id lost = op.inputs[left - 1];
+      if (ready < op.inputs.size()) {
+        const id lost = op.inputs[ready];
         const id chosen = values_[lost].source;
         const id source = chosen == no_id ? flow_.source_of(lost) : chosen;
         if (source == no_id) {
           return false;
         }
-        pending_.push_back({{source, true}, flow_.operations[source].inputs.size()});
+        pending_.push_back({{source, true}});
         continue;
       }
       out_.push_back(now);
@@ -119,7 +121,7 @@ class rematerialiser {
 
   struct request {
     step wanted;
-    std::size_t inputs_left;
+    std::size_t inputs_ready = 0;
   };
 
   const dataflow<Graph>& flow_;

@@ -3,8 +3,8 @@
 // Large neighbourhood search: change a sequence at random, make it fit again, and keep the result
 // if it is little or no worse.
 
-#include <memwall/pebbling/detail/graph/eviction.hpp>
-#include <memwall/pebbling/detail/graph/retention.hpp>
+#include <memwall/pebbling/detail/graph/search/eviction.hpp>
+#include <memwall/pebbling/detail/graph/search/retention.hpp>
 
 namespace memwall::pebbling::detail {
 
@@ -16,13 +16,13 @@ class local_search {
       : flow_{flow}, writer_{flow}, evictor_{flow, engine_} {}
 
   /// Drops values until the plan is within `limit`, or as near as it gets, and then takes back what
-  /// was needless. It gives up past `highest_cost` or `most_work`. `dropped` is an operation whose
-  /// repeats are to stay, if others can go instead.
+  /// was needless. It gives up past `highest_cost`, or after `more_work`. `dropped` is an operation
+  /// whose repeats are to stay, if others can go instead.
   void fit(timeline<Graph>& plan, std::uint64_t limit, const eviction_rule& rule,
-           std::uint64_t most_work, double highest_cost = out_of_reach, id dropped = no_id) {
-    seen_.clear();
-    while (plan.peak > limit && work() < most_work && plan.extra_cost <= highest_cost &&
-           is_new(plan)) {
+           std::uint64_t more_work, double highest_cost = out_of_reach, id dropped = no_id) {
+    const std::uint64_t most_work = work() + more_work;
+    evictor_.forget();
+    while (plan.peak > limit && work() < most_work && plan.extra_cost <= highest_cost) {
       const std::span<const drop> drops = evictor_.choose(plan, limit, rule);
       if (drops.empty() || !writer_.rewrite(plan, drops)) {
         break;
@@ -34,6 +34,14 @@ class local_search {
     }
   }
 
+  eviction_rule any_rule() {
+    constexpr std::array spans{0.0, 0.125, 0.5, 1.0};
+    return {.by_span = spans.at(below(spans.size())),
+            .by_ancestors = 2 * chance(),
+            .by_dependants = below(3) == 0 ? chance() : 0,
+            .noise = below(2) == 0 ? 0.3 : 3};
+  }
+
   /// Returns false if some value could not come back.
   [[nodiscard]] bool apply(timeline<Graph>& plan, std::span<const drop> drops) {
     return writer_.rewrite(plan, drops);
@@ -42,12 +50,9 @@ class local_search {
   /// Makes `to` a neighbour of `from`, fitted to `limit` if it can be. Returns false if it has none
   /// this time.
   [[nodiscard]] bool vary(const timeline<Graph>& from, timeline<Graph>& to, std::uint64_t limit) {
-    constexpr std::array spans{0.0, 0.125, 0.5, 1.0};
-    eviction_rule rule{.by_span = spans.at(below(spans.size())),
-                       .by_ancestors = 2 * uniform_real(engine_),
-                       .by_dependants = below(3) == 0 ? uniform_real(engine_) : 0,
-                       .noise = below(2) == 0 ? 0.3 : 3};
+    eviction_rule rule = any_rule();
     to.steps = from.steps;
+    to.reserves = from.reserves;
     drops_.clear();
     id dropped = no_id;
     const id way = below(flow_.reorders ? 10 : 8);
@@ -64,31 +69,20 @@ class local_search {
     const std::uint64_t round = 2 * (from.touches.size() + 32);
     const double highest_cost =
         from.peak > limit ? out_of_reach : (2 * from.extra_cost) + (flow_.whole_cost / 8);
-    fit(to, limit, rule, work() + (24 * round), highest_cost, dropped);
+    fit(to, limit, rule, 24 * round, highest_cost, dropped);
     return true;
   }
 
   /// In looks at a value, of which a processor takes about 10^8 a second.
   [[nodiscard]] std::uint64_t work() const noexcept {
-    return (2 * writer_.work) + evictor_.work() + retainer_.work;
+    return (2 * writer_.work) + evictor_.work() + retainer_.work + other_work_;
   }
+  void add_work(std::uint64_t more) noexcept { other_work_ += more; }
 
   [[nodiscard]] double chance() { return uniform_real(engine_); }
 
  private:
   id below(std::size_t bound) { return static_cast<id>(uniform_below(engine_, bound)); }
-
-  /// Two values can evict each other for ever.
-  bool is_new(const timeline<Graph>& plan) {
-    std::uint64_t hash = 0;
-    for (const step one : plan.steps) {
-      hash = (hash + one.op + 1) * 0x9E3779B97F4A7C15U;
-      hash ^= hash >> 32;
-    }
-    const bool is_seen = std::find(seen_.begin(), seen_.end(), hash) != seen_.end();
-    seen_.push_back(hash);
-    return !is_seen;
-  }
 
   /// Any step, if there is no repeat.
   id any_repeat(const timeline<Graph>& plan) {
@@ -186,7 +180,7 @@ class local_search {
   evictor<Graph> evictor_;
   retainer<Graph> retainer_;
   std::vector<drop> drops_;
-  std::vector<std::uint64_t> seen_;
+  std::uint64_t other_work_ = 0;
 };
 
 }  // namespace memwall::pebbling::detail

@@ -2,7 +2,8 @@
 
 // What it would take to drop a value at some step, and to bring it back for its next use.
 
-#include <memwall/pebbling/detail/graph/rematerialisation.hpp>
+#include <memwall/pebbling/detail/graph/search/drop_history.hpp>
+#include <memwall/pebbling/detail/graph/search/rematerialisation.hpp>
 
 namespace memwall::pebbling::detail {
 
@@ -20,8 +21,9 @@ class route_tracer {
     std::uint64_t hoisted = 0;
   };
 
-  /// `flow` outlives this.
-  explicit route_tracer(const dataflow<Graph>& flow) : flow_{flow}, values_(flow.values.size()) {}
+  /// Both outlive this.
+  route_tracer(const dataflow<Graph>& flow, const drop_history<Graph>& history)
+      : flow_{flow}, history_{history}, values_(flow.values.size()) {}
 
   /// `plan` stays as it is until the next start.
   void start(const timeline<Graph>& plan) {
@@ -68,15 +70,16 @@ class route_tracer {
                             next_use(output) != no_id;
       found.freed += is_freed ? flow_.values[output].size : 0;
     }
-    repeat(source, false);
+    repeat(source);
   }
 
   /// Brings back the dead ancestor that is cheapest for its size, instead of holding it. Returns
-  /// false if there is none.
+  /// false if there is none, or there are too many to gain anything.
   bool deepen() {
-    if (dead_.empty()) {
+    if (dead_.empty() || dead_.size() > widest_front) {
       return false;
     }
+    work += dead_.size();
     const auto cheapest = std::min_element(dead_.begin(), dead_.end());
     const id source = flow_.source_of(cheapest->second);
     const auto& op = flow_.operations[source];
@@ -88,7 +91,7 @@ class route_tracer {
       }
       return is_made;
     });
-    repeat(source, false);
+    repeat(source);
     return true;
   }
 
@@ -98,6 +101,11 @@ class route_tracer {
   std::uint64_t work = 0;    ///< Its looks at values.
 
  private:
+  static constexpr std::size_t widest_front = 24;
+
+  /// A repeat on the route. One that is doubled must also stay where it is, with its ancestors.
+  enum class run : std::uint8_t { added, hoisted, doubled };
+
   struct value_state {
     id touch = 0;  ///< Its latest, and the step of that.
     id touched_at = 0;
@@ -114,23 +122,23 @@ class route_tracer {
     return op.cost + (is_new_write ? flow_.values[op.first_output].write : 0);
   }
 
-  void repeat(id first, bool is_first_hoisted) {
-    pending_.assign(1, {first, is_first_hoisted});
+  void repeat(id first) {
+    pending_.assign(1, {first, run::added});
     while (!pending_.empty()) {
-      const auto [source, is_hoisted] = pending_.back();
+      const auto [source, how] = pending_.back();
       pending_.pop_back();
       if (source == no_id) {
         found.cost = out_of_reach;
         return;
       }
-      (is_hoisted ? found.hoisted_cost : found.cost) += cost_of(source);
+      (how == run::hoisted ? found.hoisted_cost : found.cost) += cost_of(source);
       const auto& op = flow_.operations[source];
       for (id output = op.first_output; output < op.end_output; ++output) {
         values_[output].visit = visit_;
       }
       for (const id input : op.inputs) {
         if (std::exchange(values_[input].visit, visit_) != visit_) {
-          provide(input, input == op.overwritten && !is_hoisted);
+          provide(input, input == op.overwritten && how != run::hoisted, how != run::doubled);
         }
       }
       work += op.inputs.size() + 2;
@@ -138,7 +146,7 @@ class route_tracer {
   }
 
   /// With `is_used_up`, this copy of it will serve nothing else.
-  void provide(id value, bool is_used_up) {
+  void provide(id value, bool is_used_up, bool may_hoist) {
     const auto* const present = &copy_of(value);
     const auto* then = present;
     while (then->later != no_id && plan_->copies[then->later].start < found.needed_at) {
@@ -147,12 +155,15 @@ class route_tracer {
     const bool is_dead = then == present && present->end <= now_;
     const std::uint64_t size = flow_.values[value].size;
     if (is_dead && present->later != no_id) {
-      const id source = plan_->steps[plan_->copies[present->later].start].op;
-      drops.push_back({now_, value, source, !is_used_up});
-      found.hoisted += is_used_up ? 0 : size;
-      pending_.emplace_back(source, !is_used_up);
+      const id from = plan_->copies[present->later].start;
+      const id source = plan_->steps[from].op;
+      may_hoist = may_hoist && !history_.forbids_hoist(value, from, found.needed_at);
+      const run how = !may_hoist ? run::doubled : is_used_up ? run::added : run::hoisted;
+      drops.push_back({now_, value, source, how == run::hoisted});
+      found.hoisted += how == run::hoisted ? size : 0;
+      pending_.emplace_back(source, how);
     } else if (then->end < found.needed_at ? then->is_overwritten : is_used_up) {
-      pending_.emplace_back(flow_.source_of(value), false);
+      pending_.emplace_back(flow_.source_of(value), run::added);
     } else if (is_dead) {
       found.held += size;
       if (const id source = flow_.source_of(value); source != no_id && size > 0) {
@@ -164,6 +175,7 @@ class route_tracer {
   }
 
   const dataflow<Graph>& flow_;
+  const drop_history<Graph>& history_;
   const timeline<Graph>* plan_ = nullptr;
   std::vector<value_state> values_;
   std::vector<id> live_;
@@ -171,7 +183,7 @@ class route_tracer {
   id swept_ = 0;
   std::uint64_t visit_ = 0;
   std::vector<std::pair<double, id>> dead_;  ///< The cost of a byte, and the value.
-  std::vector<std::pair<id, bool>> pending_;
+  std::vector<std::pair<id, run>> pending_;
 };
 
 }  // namespace memwall::pebbling::detail
