@@ -4,7 +4,7 @@
 set -euo pipefail
 source "$(dirname "$0")/../.ci/build.sh"
 
-parts=(wht kmeans pim pebbling kernel search head nn hidden_lsh sampling dram batching mpi calibration ledgers trace tune limits busy compile_time)
+parts=(wht kmeans pim pebbling graphs kernel search head nn hidden_lsh sampling dram batching mpi calibration ledgers trace tune limits busy compile_time)
 
 # Usage: google_benchmark TARGET
 google_benchmark() {
@@ -25,6 +25,13 @@ part_wht() {
 }
 part_kmeans() { "$root/bench/peers/run.sh" kmeans; }
 part_pebbling() { "$root/bench/peers/run.sh" pebbling; }
+part_graphs() {
+  "$root/bench/peers/run.sh" graphs
+  for flags in "60" "40" "40 --spill"; do
+    # shellcheck disable=SC2086  # The flags are several words.
+    program u_net --percent $flags
+  done
+}
 part_search() { "$root/bench/peers/run.sh" search; }
 part_head() { "$root/bench/peers/run.sh" head; }
 part_nn() { "$root/bench/peers/run.sh" nn; }

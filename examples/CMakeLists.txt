@@ -34,7 +34,7 @@ endfunction()
 
 # The programs that the manual shows. They use the library alone.
 foreach(page quick_start hardware wht formulas kmeans pim files pebbling adjoints hashing nn batching
-             sampling dram presets kernels search output-layer layers)
+             sampling dram presets kernels search output-layer layers graphs running-graphs)
   add_executable(manual_${page} manual/${page}.cpp)
   target_link_libraries(manual_${page} PRIVATE memwall::compiled)
   target_compile_options(manual_${page} PRIVATE -O0)  # Quicker, and it tests such builds.
@@ -42,6 +42,10 @@ endforeach()
 
 add_program(pebble pebble.cpp pebbling_parts/drawing.cpp pebbling_parts/explanation.cpp)
 add_program(checkpoint checkpoint.cpp)
+add_program(remat remat.cpp remat_parts/drawing.cpp remat_parts/graph_reader.cpp remat_parts/json_scanner.cpp
+  remat_parts/named_graph.cpp remat_parts/node_order.cpp remat_parts/report.cpp remat_parts/timeline.cpp
+  common/scatter_plot.cpp)
+add_program(u_net u_net.cpp)
 add_program(network_gradient network_gradient.cpp)
 add_program(wave_adjoint wave_adjoint.cpp)
 add_program(wordnet_sets wordnet_sets.cpp)

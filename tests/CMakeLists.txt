@@ -74,8 +74,9 @@ if(TARGET tour)
     target_sources(examples_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/${part}.cpp)
   endforeach()
   add_dependencies(tests tour batching checkpoint dram kmeans network_gradient pebble pim wave_adjoint wht
-                   wordnet_sets xmc ann output_layer probe kernels composition)
+                   wordnet_sets xmc ann output_layer probe kernels composition remat u_net)
   foreach(case pebbling_game pebbling_checkpoint pebbling_network pebbling_wave
+               remat_replays remat_reports remat_refusals u_net_gradient
                wht_paper wht_tuning kmeans_fits kmeans_columns kmeans_refusals
                kmeans_on_real_data pim_fit pim_experiments tour_on_real_data tour_on_generated_data
                wordnet_sets xmc_commands xmc_refusals batching_comparison batching_dram probe kernels
@@ -86,7 +87,8 @@ if(TARGET tour)
     set_tests_properties(${case} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")
   endforeach()
   set_tests_properties(kmeans_fits kmeans_columns kmeans_refusals xmc_commands xmc_refusals
-                       ann_searches ann_refusals batching_dram PROPERTIES LABELS reader)
+                       ann_searches ann_refusals batching_dram remat_reports remat_refusals
+                       PROPERTIES LABELS reader)
   add_test(NAME composition COMMAND ${PROJECT_BINARY_DIR}/examples/composition)
 
   file(GLOB manual_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/manual/*.cpp)
@@ -108,7 +110,10 @@ add_test(NAME manual_fragments COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_
 if(TARGET example_datasets AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_executable(fuzz EXCLUDE_FROM_ALL fuzz/loaders.cpp fuzz/main.cpp fuzz/readers.cpp)
   target_include_directories(fuzz PRIVATE .)
-  target_link_libraries(fuzz PRIVATE example_datasets)
+  foreach(part graph_reader json_scanner named_graph node_order)
+    target_sources(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/examples/remat_parts/${part}.cpp)
+  endforeach()
+  target_link_libraries(fuzz PRIVATE example_datasets nlohmann_json::nlohmann_json)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   memwall_compile_as_one(fuzz)
 endif()
