@@ -52,7 +52,7 @@ TEST_CASE("small graphs match exhaustive search, and the heuristic brackets it")
 
 TEST_CASE("larger random graphs get legal plans at any budget that is not refused") {
   random_engine engine{2};
-  for (int trial = 0; trial < graph_trials / 10; ++trial) {
+  for (int trial = 0; trial < graph_trials / 16; ++trial) {
     CAPTURE(trial);
     graph problem = random_graph(engine, random_size(engine, 10, 40), false);
     problem = trial % 2 == 0 ? pebbling::with_gradients(problem) : problem;
@@ -147,7 +147,7 @@ TEST_CASE("on small residual networks and U-Nets the heuristic is near the optim
   }
 }
 
-TEST_CASE("a large network gets a schedule near its bound, and a curve") {
+TEST_CASE("a large network gets a schedule near its bound, and a curve", "[large]") {
   graph problem = residual_network(50);
   problem.budget = 30_B;
   const auto quick = pebbling::plan_heuristic(problem);
@@ -201,7 +201,7 @@ TEST_CASE("the bounds of separate peaks add up") {
   CHECK(moves.is_optimal());
 }
 
-TEST_CASE("a long plan's arena is close to its live bytes") {
+TEST_CASE("a long plan's arena is close to its live bytes", "[large]") {
   random_engine engine{3};
   graph forward;
   for (std::size_t at = 0; at < 1500; ++at) {

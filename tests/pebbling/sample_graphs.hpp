@@ -48,7 +48,7 @@ inline memwall::pebbling::graph random_graph(memwall::random_engine& engine, std
       next.after.resize(sometimes() ? 1 : 0, at - 1);
       next.is_kept = sometimes();
       if (const std::size_t owner = owners[next.inputs[0]];
-          (sometimes() || sometimes()) && !nodes[owner].is_kept) {
+          !is_plain && uniform_below(engine, 3) == 0 && !nodes[owner].is_kept) {
         next.overwrites = next.inputs[0];
         next.size = std::min(next.size, nodes[owner].size);
         std::erase_if(readable, [&](std::size_t one) { return owners[one] == owner; });

@@ -172,8 +172,8 @@ class dataflow {
   }
 
   static void sort_as_set(std::vector<id>& some) {
-    std::sort(some.begin(), some.end());
-    some.erase(std::unique(some.begin(), some.end()), some.end());
+    std::ranges::sort(some);
+    some.erase(std::ranges::unique(some).begin(), some.end());
   }
 
   id finish_ = 0;

@@ -97,7 +97,7 @@ class planner<Graph> {
     return plan.extra_cost <= bound * (1 + rounding);
   }
 
-  graph_plan spelt_out(const placed& best, double bound) const {
+  [[nodiscard]] graph_plan spelt_out(const placed& best, double bound) const {
     arena_layout layout = best.layout;
     load_placer{best.plan, layout}.place_all();
     graph_plan made = move_writer{best.plan, layout}.write();

@@ -104,15 +104,12 @@ std::vector<id> lazy_order(const dataflow<Graph>& flow, const std::vector<id>& o
       }
     }
   }
-  std::vector<std::pair<id, id>> places;
+  std::vector<id> place(order.size());
   for (id at = 0; at < order.size(); ++at) {
-    places.emplace_back(due[order[at]], at);
+    place[order[at]] = at;
   }
-  std::sort(places.begin(), places.end());
-  std::vector<id> result;
-  for (const auto& [with, at] : places) {
-    result.push_back(order[at]);
-  }
+  std::vector<id> result = order;
+  std::ranges::sort(result, {}, [&](id op) { return std::pair{due[op], place[op]}; });
   return result;
 }
 

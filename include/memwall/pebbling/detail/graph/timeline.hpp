@@ -72,7 +72,7 @@ class timeline {
       reserve = steps[at].is_repeat ? reserve : (*reserves)[steps[at].op];
       memory[at] += reserve;
     }
-    peak = *std::max_element(memory.begin(), memory.end());
+    peak = std::ranges::max(memory);
   }
 
   /// A step's use of a copy: each of its inputs, and then each of its outputs.

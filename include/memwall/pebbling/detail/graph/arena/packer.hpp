@@ -84,6 +84,7 @@ class arena_packer {
       }
     }
     std::vector<extent> all;
+    all.reserve(blocks_.size());
     for (const block& one : blocks_) {
       all.push_back(life_of(one.parts));
     }

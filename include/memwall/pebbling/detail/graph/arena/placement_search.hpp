@@ -77,10 +77,11 @@ class placement_search {
   /// They get bytes of their own at the bottom, up to `most` in all.
   void set_aside_smallest(const auto& given, std::uint64_t most) {
     std::vector<std::pair<std::uint64_t, id>> by_size;
+    by_size.reserve(given.size());
     for (id at = 0; at < given.size(); ++at) {
       by_size.emplace_back(given[at].parts[0].size, at);
     }
-    std::sort(by_size.begin(), by_size.end());
+    std::ranges::sort(by_size);
     auto next = by_size.begin();
     for (; next != by_size.end() && base_ + next->first <= most; ++next) {
       offsets_[next->second] = std::exchange(base_, base_ + next->first);
@@ -224,7 +225,7 @@ class placement_search {
       }
     }
     looks_ += (now.blocks.size() / 4) + high_.size() + 1;
-    std::sort(high_.rbegin(), high_.rend());
+    std::ranges::sort(high_, std::greater{});
     std::uint64_t above = 0;
     for (const auto& [lowest, size] : high_) {
       above += size;

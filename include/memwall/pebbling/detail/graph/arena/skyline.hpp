@@ -140,8 +140,8 @@ void fill_skyline(auto& waiting, id steps, const auto& settle) {
       if (parts.back().last < now.last) {
         ahead.push_back({parts.back().last + 1, now.last, now.size});
       }
-      for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-        ahead.push_back({part->first, part->last, now.size + part->size});
+      for (std::size_t at = parts.size(); at-- > 0;) {
+        ahead.push_back({parts[at].first, parts[at].last, now.size + parts[at].size});
       }
       if (now.first < parts[0].first) {
         ahead.push_back({now.first, parts[0].first - 1, now.size});

@@ -20,6 +20,9 @@ class cut_problem {
               const std::vector<bool>& charged)
       : flow_{flow}, charged_{charged}, op_{op}, budget_{budget} {
     build();
+    for (const item& one : items_) {
+      highest_price_ += flow.spills ? 4 * spill_cost(one.value) : 0;
+    }
   }
 
   /// No schedule takes less.
@@ -106,7 +109,6 @@ class cut_problem {
   /// With the source lie the operations that run later, and the values that they need.
   void build() {
     const std::vector<standing> all = standings();
-    const auto& own = flow_.operations[op_];
     std::vector<id> needs(flow_.values.size(), no_id);
     network_.clear();
     for (id op = flow_.finish() + 1; op-- > 0;) {
@@ -117,21 +119,24 @@ class cut_problem {
           vertex = vertex == no_id ? add_maker(op, all[op]) : vertex;
           items_.push_back(
               {output, needs[output], vertex, network_.add_edge(needs[output], vertex, 0)});
-          highest_price_ += flow_.spills ? 4 * spill_cost(output) : 0;
         }
       }
       for (const id input : one.inputs) {
-        const id maker = flow_.values[input].maker;
-        const bool is_there =
-            maker == op_ || (input != own.overwritten &&
-                             std::binary_search(own.inputs.begin(), own.inputs.end(), input));
-        if (vertex != no_id && all[maker] != standing::pending && !is_there) {
+        if (vertex != no_id && all[flow_.values[input].maker] != standing::pending &&
+            !is_there(input)) {
           needs[input] = needs[input] == no_id ? network_.add_vertex() : needs[input];
           network_.add_edge(vertex, needs[input], out_of_reach);
         }
       }
     }
     network_.work += flow_.finish();
+  }
+
+  /// Whether the operation's own room holds it afterwards.
+  [[nodiscard]] bool is_there(id value) const {
+    const auto& own = flow_.operations[op_];
+    return flow_.values[value].maker == op_ ||
+           (value != own.overwritten && std::ranges::binary_search(own.inputs, value));
   }
 
   /// One that may not have run yet can run later for nothing.
@@ -149,8 +154,7 @@ class cut_problem {
     return flow_.spills && !charged_[flow_.values[value].maker] ? 0 : flow_.spill_cost(value);
   }
 
-  choice solve(double price, const std::vector<decision>& fixed) {
-    choice made{0, flow_.operations[op_].room};
+  void set_prices(double price, const std::vector<decision>& fixed) {
     prices_.resize(items_.size());
     for (id at = 0; at < items_.size(); ++at) {
       const id value = items_[at].value;
@@ -165,7 +169,12 @@ class cut_problem {
       network_.set_capacity(items_[at].edge,
                             std::clamp(prices_[at], 0.0, spill_cost(items_[at].value)));
     }
+  }
+
+  choice solve(double price, const std::vector<decision>& fixed) {
+    set_prices(price, fixed);
     network_.cut();
+    choice made{0, flow_.operations[op_].room};
     for (const auto& [vertex, cost] : makers_) {
       made.cost += network_.is_with_source(vertex) ? cost : 0;
     }

@@ -19,7 +19,7 @@ std::uint64_t memory_floor(const timeline<Graph>& plan, std::uint64_t most_work)
       fullest.emplace_back(plan.memory[at], plan.steps[at].op);
     }
   }
-  std::sort(fullest.rbegin(), fullest.rend());
+  std::ranges::sort(fullest, std::greater{});
   std::uint64_t floor = flow.least_room;
   std::uint64_t work = 0;
   const std::vector<bool> charged(flow.finish(), true);
@@ -43,12 +43,14 @@ struct crowded_step {
 template <class Graph>
 class cut_search {
  public:
-  /// It charges for the steps of `order` from `first` up to `end`. `order` outlives this.
-  cut_search(const timeline<Graph>& order, std::uint64_t budget,
-             std::span<const crowded_step> steps, id first, id end)
-      : order_{order}, budget_{budget}, charged_(order.size()) {
+  /// `order` outlives this.
+  cut_search(const timeline<Graph>& order, std::uint64_t budget) : order_{order}, budget_{budget} {}
+
+  /// Once. It charges for the steps of the order from `first` up to `end`.
+  void look_at(std::span<const crowded_step> steps, id first, id end) {
+    charged_.resize(order_.size());
     for (id at = first; at < end; ++at) {
-      charged_[order.steps[at].op] = true;
+      charged_[order_.steps[at].op] = true;
     }
     for (const crowded_step& one : steps) {
       open_.push({one});
@@ -139,30 +141,31 @@ class cost_bound {
         ends_.emplace_back(at, steps_.size());
       }
     }
-    whole_.emplace(unrepeated_, budget, steps_, 0, unrepeated_.size());
+    whole_.look_at(steps_, 0, unrepeated_.size());
   }
 
   /// Returns the bound on the extra cost, after that much work in all, and as much again if the
   /// plan's repeats fall into separate stretches.
   double raise(std::uint64_t most_work) {
-    whole_->raise(tolerance_, most_work);
+    whole_.raise(tolerance_, most_work);
     double sum = 0;
     std::pair<id, std::size_t> from{};
     const std::size_t stride = 1 + (ends_.size() * unrepeated_.size() / (4 * most_work));
     for (std::size_t at = stride - 1; ends_.size() > 1 && at < ends_.size(); at += stride) {
       const auto some = std::span{steps_}.subspan(from.second, ends_[at].second - from.second);
-      cut_search part{unrepeated_, budget_, some, from.first, ends_[at].first};
+      cut_search part{unrepeated_, budget_};
+      part.look_at(some, from.first, ends_[at].first);
       part.raise(tolerance_, std::max<std::uint64_t>(most_work * stride / ends_.size(),
                                                      2 * unrepeated_.size()));
       sum += part.bound;
       from = ends_[at];
     }
-    return std::max(sum, whole_->bound);
+    return std::max(sum, whole_.bound);
   }
 
   /// The plan's order with no repeats, and the drops that the tightest cut makes in it.
   [[nodiscard]] const timeline<Graph>& unrepeated() const noexcept { return unrepeated_; }
-  [[nodiscard]] std::vector<drop> drops() const { return whole_->drops(); }
+  [[nodiscard]] std::vector<drop> drops() const { return whole_.drops(); }
 
  private:
   timeline<Graph> unrepeated_;
@@ -171,7 +174,7 @@ class cost_bound {
   std::vector<crowded_step> steps_;
   std::vector<std::pair<id, std::size_t>>
       ends_;  ///< Of each stretch, in first runs and in `steps_`.
-  std::optional<cut_search<Graph>> whole_;
+  cut_search<Graph> whole_{unrepeated_, budget_};
 };
 
 }  // namespace memwall::pebbling::detail

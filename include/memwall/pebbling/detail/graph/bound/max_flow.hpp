@@ -59,10 +59,11 @@ class flow_network {
     levels_.assign(first_.size(), no_id);
     levels_[source] = 0;
     queue_.assign(1, source);
-    for (std::size_t at = 0; at < queue_.size(); ++at) {
-      for (id out = first_[queue_[at]]; out != no_id; out = edges_[out].next) {
+    for (std::size_t next = 0; next < queue_.size();) {
+      const id from = queue_[next++];
+      for (id out = first_[from]; out != no_id; out = edges_[out].next) {
         if (const edge& one = edges_[out]; one.room > 0 && levels_[one.to] == no_id) {
-          levels_[one.to] = levels_[queue_[at]] + 1;
+          levels_[one.to] = levels_[from] + 1;
           if (one.to != sink) {
             queue_.push_back(one.to);
           }

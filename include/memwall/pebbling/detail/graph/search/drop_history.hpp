@@ -30,7 +30,7 @@ class drop_history {
   }
 
   void add(id value, id at, id needed_at) {
-    gaps_[value].push_back({stages_[at], stages_[needed_at]});
+    gaps_[value].emplace_back(stages_[at], stages_[needed_at]);
     dropped_.push_back(value);
   }
 

@@ -155,7 +155,7 @@ class local_search {
         return other.op != first_run && other.op != flow_.finish();
       }
       return other.is_repeat ? is_earlier || !reads_from(other.op, moved.op)
-                             : !std::binary_search(bounds.begin(), bounds.end(), other.op);
+                             : !std::ranges::binary_search(bounds, other.op);
     };
     id at = from;
     for (id left = below(3) == 0 && !moved.is_repeat ? plan.size() : 1 + below(8);

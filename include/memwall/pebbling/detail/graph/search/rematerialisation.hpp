@@ -103,9 +103,10 @@ class rematerialiser {
 
   void remove_unread() {
     auto kept = out_.end();
-    for (auto one = out_.rbegin(); one != out_.rend(); ++one) {
-      const auto& op = flow_.operations[one->op];
-      bool is_wanted = !one->is_repeat;
+    for (std::size_t at = out_.size(); at-- > 0;) {
+      const step one = out_[at];
+      const auto& op = flow_.operations[one.op];
+      bool is_wanted = !one.is_repeat;
       for (id output = op.first_output; output < op.end_output; ++output) {
         is_wanted = std::exchange(values_[output].is_wanted, false) || is_wanted;
       }
@@ -113,7 +114,7 @@ class rematerialiser {
         for (const id input : op.inputs) {
           values_[input].is_wanted = true;
         }
-        *--kept = *one;
+        *--kept = one;
       }
     }
     out_.erase(out_.begin(), kept);

@@ -54,7 +54,7 @@ class retainer {
       const double worth = savings_[at] / static_cast<double>(size);
       ranked_.emplace_back(plan.steps[at].op == last ? 1 : -worth, at);
     }
-    std::sort(ranked_.begin(), ranked_.end());
+    std::ranges::sort(ranked_);
     work += ranked_.size();
   }
 

@@ -80,7 +80,7 @@ class route_tracer {
       return false;
     }
     work += dead_.size();
-    const auto cheapest = std::min_element(dead_.begin(), dead_.end());
+    const auto cheapest = std::ranges::min_element(dead_);
     const id source = flow_.source_of(cheapest->second);
     const auto& op = flow_.operations[source];
     std::erase_if(dead_, [&](const auto& one) {
@@ -158,7 +158,8 @@ class route_tracer {
       const id from = plan_->copies[present->later].start;
       const id source = plan_->steps[from].op;
       may_hoist = may_hoist && !history_.forbids_hoist(value, from, found.needed_at);
-      const run how = !may_hoist ? run::doubled : is_used_up ? run::added : run::hoisted;
+      const run if_free = is_used_up ? run::added : run::hoisted;
+      const run how = may_hoist ? if_free : run::doubled;
       drops.push_back({now_, value, source, how == run::hoisted});
       found.hoisted += how == run::hoisted ? size : 0;
       pending_.emplace_back(source, how);
