@@ -12,7 +12,7 @@ import torch  # type: ignore[import-not-found]
 from torch import Tensor, nn
 
 import tasks
-from recorder import PlanningError
+from guards import PlanningError
 from training_step import TrainingStep
 
 BUILT_IN = {"gpt": tasks.gpt, "resnet": tasks.resnet, "unet": tasks.unet}

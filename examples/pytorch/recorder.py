@@ -13,6 +13,7 @@ from torch.utils.flop_counter import flop_registry  # type: ignore[import-not-fo
 from torch.utils.weak import WeakIdKeyDictionary  # type: ignore[import-not-found]
 
 from calls import Call, Layout, Outside
+from guards import PlanningError, RandomGuard, refuse_data
 
 aten = torch.ops.aten
 ALIGNMENT = 64  # That of PyTorch's allocator. A kernel may round differently at another.
@@ -27,10 +28,6 @@ SHAPED_LIKE = {
 Operator = Any  # An overload in torch.ops.
 Node = dict[str, Any]  # As in the JSON of `remat`, and so is a Graph.
 Graph = dict[str, Any]
-
-
-class PlanningError(Exception):
-    """The step cannot be recorded, or `remat` has refused it."""
 
 
 @dataclass
@@ -74,12 +71,14 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
     PyTorch's count of FLOPs where it has one, and else the number of elements written.
     """
 
-    def __init__(self, fake_mode: FakeTensorMode) -> None:
+    def __init__(self, fake_mode: FakeTensorMode, random: RandomGuard | None = None) -> None:
         super().__init__()
         self.fake_mode = fake_mode
         self.nodes: list[Node] = []
         self.calls: dict[int, Call] = {}
         self.is_forward = True  # Only the forward pass is offered for recomputation.
+        self.real_tensors: dict[int, torch.Tensor] = {}  # That operations were given, by `id`.
+        self._random = random
         self._contents: dict[StorageWeakRef, int | Outside] = {}
         self._outside_fakes: list[torch.Tensor] = []  # The mode forgets those that are not held.
         self._views = WeakIdKeyDictionary()
@@ -115,6 +114,8 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             raise PlanningError(
                 "oneDNN's LSTM does not tell its size: set torch.backends.mkldnn.enabled = False"
             )
+        if operator is aten._local_scalar_dense.default:  # A fake integer remembers its value.
+            refuse_data(operator)
         if operator is aten.lift_fresh.default:  # A literal, which each step must make anew.
             operator = aten.clone.default
         args, kwargs = tree_map_only(torch.Tensor, self._as_fake, (args, kwargs or {}))
@@ -132,6 +133,8 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             generator_of(operator, arguments),
         )
 
+        if self._random and call.generator is torch.default_generator:
+            self._random.note_draw()
         result = operator(*args, **kwargs)
         written = written_by(operator, arguments)
         made = [each for each in tensors_in(result) if memory_of(each) not in self._contents]
@@ -151,7 +154,10 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         return result
 
     def _as_fake(self, tensor: torch.Tensor) -> torch.Tensor:
-        fake = tensor if isinstance(tensor, FakeTensor) else self.fake_mode.from_tensor(tensor)
+        fake = tensor
+        if not isinstance(tensor, FakeTensor):
+            fake = self.fake_mode.from_tensor(tensor)
+            self.real_tensors[id(tensor)] = tensor
         if memory_of(fake) not in self._contents:
             self._contents[memory_of(fake)] = Outside(tensor)
             self._outside_fakes.append(fake)

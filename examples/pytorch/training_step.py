@@ -4,8 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,9 @@ import torch  # type: ignore[import-not-found]
 from torch import Tensor, nn
 from torch._subclasses import fake_tensor  # type: ignore[import-not-found]
 
+from guards import DataGuard, PlanningError, RandomGuard, assignments_refused, refuse_data
 from player import Player, runs_of
-from recorder import Graph, PlanningError, Recorder, memory_of, tensors_in
+from recorder import Graph, Recorder, memory_of
 
 
 def remat(graph: Graph, budget: int | str) -> tuple[dict[str, Any], list[str]]:
@@ -28,24 +28,6 @@ def remat(graph: Graph, budget: int | str) -> tuple[dict[str, Any], list[str]]:
         if done.returncode != 0:
             raise PlanningError(done.stderr.strip() or f"remat ended with {done.returncode}")
         return json.loads(done.stdout), moves_file.read_text().splitlines()
-
-
-@contextmanager
-def attributes_restored(model: nn.Module) -> Iterator[None]:
-    """Leaves no fake tensor in the model, and refuses one that assigns to its own buffers."""
-    tables = [table for module in model.modules() for table in (vars(module), module._buffers)]
-    saved = [dict(table) for table in tables]
-    buffers = dict(model.named_buffers())
-    try:
-        yield
-        for name, buffer in model.named_buffers():
-            if buffer is not buffers.get(name):
-                raise PlanningError(f"the model assigns to its buffer {name}: change it in place")
-    finally:
-        for table, before in zip(tables, saved, strict=True):
-            table.clear()
-            table.update(before)
-        torch.clear_autocast_cache()
 
 
 def gradients_of(loss: Tensor, parameters: list[Tensor]) -> dict[Tensor, Tensor]:
@@ -78,21 +60,27 @@ class TrainingStep:
         batch: Sequence[Tensor],
         budget: int | str,
     ) -> None:
-        self._batch = [tensor.detach().clone() for tensor in batch]
-        if not all(each.is_cpu for each in tensors_in([batch, model.state_dict()])):
+        self._batch = [each.detach().clone().requires_grad_(each.requires_grad) for each in batch]
+        if not all(each.is_cpu for each in (*batch, *model.parameters(), *model.buffers())):
             raise PlanningError("the model and the batch must be on the CPU")
-        parameters = [each for each in model.parameters() if each.requires_grad]
-        recorder = Recorder(fake_tensor.FakeTensorMode(allow_non_fake_inputs=True))
+        random = RandomGuard()
+        recorder = Recorder(fake_tensor.FakeTensorMode(allow_non_fake_inputs=True), random)
+        read = recorder.real_tensors
         try:
-            with attributes_restored(model), recorder.fake_mode, recorder:
-                loss = loss_of(*self._batch)
+            with assignments_refused(model, read), random, recorder.fake_mode, recorder:
+                with DataGuard():
+                    loss = loss_of(*self._batch)
                 recorder.is_forward = False
-                gradients = gradients_of(loss, parameters)
+                # A weight may be outside the model, as the temperature of a loss often is.
+                leaves = dict.fromkeys([*model.parameters(), *read.values()])
+                inputs = set(self._batch)
+                weights = [w for w in leaves if w.requires_grad and w.is_leaf and w not in inputs]
+                gradients = gradients_of(loss, weights)
         except (
             fake_tensor.DataDependentOutputException,
             fake_tensor.DynamicOutputShapeException,
         ) as error:
-            raise PlanningError(f"the graph depends on the data, at {error.func}") from error
+            refuse_data(error.func)
         self._loss = recorder.keep(loss)
         self._gradients = dict.fromkeys(model.parameters())
         self._gradients |= {each: recorder.keep(gradient) for each, gradient in gradients.items()}
@@ -109,7 +97,7 @@ class TrainingStep:
         if given != planned:
             raise ValueError(f"the batch is {given}, but the plan is for {planned}")
         for place, tensor in zip(self._batch, batch, strict=True):
-            place.copy_(tensor.detach())
+            place.detach().copy_(tensor.detach())
         self.player.play(self.runs)
         for parameter, layout in self._gradients.items():
             parameter.grad = layout and self.player.tensor(layout)

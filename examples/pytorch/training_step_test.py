@@ -6,11 +6,12 @@ from collections.abc import Callable
 
 import torch  # type: ignore[import-not-found]
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint  # type: ignore[import-not-found]
 
 import models
 import tasks
+from guards import PlanningError
 from main import differences, eager_step, outcome
-from recorder import PlanningError
 from training_step import TrainingStep
 
 
@@ -133,6 +134,21 @@ class Gradients(Case):
         model, loss_of, batch = stack_of(lambda _, x: x.sin())
         self.check((model, torch.autocast("cpu")(loss_of), batch), "50%", replays="sin")
 
+    def test_a_loss_with_a_derivative_by_the_batch(self) -> None:
+        model, _, batch = stack_of(lambda _, x: x.sin())
+
+        def loss_of(x: Tensor) -> Tensor:
+            (slope,) = torch.autograd.grad(model(x.requires_grad_()).sum(), x, create_graph=True)
+            return slope.square().mean()
+
+        self.check((model, loss_of, batch), "70%")
+
+    def test_a_weight_outside_the_model(self) -> None:
+        model, loss_of, batch = fitting(nn.Linear(4, 4), 8, 4)
+        scale = torch.ones((), requires_grad=True)
+        TrainingStep(model, lambda x: loss_of(x) * scale, batch, 4096)(*batch)
+        self.assertEqual(scale.grad, loss_of(*batch))
+
 
 class Training(Case):
     def test_an_optimiser_ends_at_the_same_weights(self) -> None:
@@ -185,6 +201,53 @@ class Refusals(Case):
         for function in (lambda _, x: x if x.sum() > 0 else -x, lambda _, x: x[x[:, 0] > 0]):
             with self.assertRaisesRegex(PlanningError, "depends on the data"):
                 TrainingStep(*stack_of(function), "100%")
+
+    def test_python_reading_the_batch(self) -> None:
+        model = nn.Linear(4, 4)
+        batch = torch.ones(4), torch.tensor(2)
+        for read in (lambda n: n.item(), int, lambda n: n.tolist(), lambda n: n.numpy().item()):
+            with self.assertRaisesRegex(PlanningError, "depends on the data"):
+                TrainingStep(model, lambda x, n, read=read: model(x).sum() * read(n), batch, 4096)
+
+    def test_setting_the_random_state(self) -> None:
+        def checkpointed(_: Layer, x: Tensor) -> Tensor:
+            return checkpoint(nn.functional.dropout, x, use_reentrant=False)
+
+        def forked(_: Layer, x: Tensor) -> Tensor:
+            with torch.random.fork_rng(devices=[]):
+                return x + torch.randn_like(x)
+
+        for function in (checkpointed, forked):
+            task = fitting(Layer(function), 4, 16)
+            before = torch.get_rng_state()
+            with self.assertRaisesRegex(PlanningError, "random state"):
+                TrainingStep(*task, "100%")
+            self.assertTrue(torch.get_rng_state().equal(before))
+
+    def test_a_weight_whose_data_is_assigned_to(self) -> None:
+        def clips(layer: Layer, x: Tensor) -> Tensor:
+            layer.linear.weight.data = layer.linear.weight.data.clamp(-0.1, 0.1)
+            return layer.linear(x)
+
+        model, loss_of, batch = stack_of(clips)
+        before = copy.deepcopy(model.state_dict())
+        with self.assertRaisesRegex(PlanningError, r"0\.linear\.weight\.data"):
+            TrainingStep(model, loss_of, batch, "100%")
+        self.assertEqual(differences(model.state_dict(), before), [])
+
+    def test_an_attribute_that_carries_state(self) -> None:
+        def remembers(layer: Layer, x: Tensor) -> Tensor:
+            x, layer.last = x + layer.last, x.detach()
+            return x
+
+        model, loss_of, batch = fitting(Layer(remembers), 4, 16)
+        model.last = torch.zeros(4, 16)
+        with self.assertRaisesRegex(PlanningError, "assigns to last"):
+            TrainingStep(model, loss_of, batch, "100%")
+
+    def test_a_lazy_module(self) -> None:
+        with self.assertRaisesRegex(PlanningError, "lazy"):
+            TrainingStep(*fitting(nn.LazyLinear(4), 8, 4), 4096)
 
     def test_a_buffer_that_is_assigned_to(self) -> None:
         def assigns(layer: Layer, x: Tensor) -> Tensor:
