@@ -17,7 +17,7 @@ auto plan_any_size(const Problem& problem) {
   }
 }
 
-/// How far the cost is above its lower bound, as a share of that.
+/// How far the cost is above its lower bound, as a share of that. It is infinite if that is 0.
 double gap_of(const auto& schedule) {
   return schedule.is_optimal()
              ? 0
@@ -26,9 +26,14 @@ double gap_of(const auto& schedule) {
 
 /// To follow the cost, after a comma.
 std::string verdict_on(const auto& schedule) {
-  return schedule.is_optimal() ? "proved optimal"
-                               : fmt::format("and no schedule costs under {} (a gap of {:.2g}%)",
-                                             schedule.lower_bound(), 100 * gap_of(schedule));
+  if (schedule.is_optimal()) {
+    return "proved optimal";
+  }
+  if (schedule.lower_bound() == 0) {
+    return "and the best schedule may cost nothing";
+  }
+  return fmt::format("and no schedule costs under {} (a gap of {:.3g}%)", schedule.lower_bound(),
+                     100 * gap_of(schedule));
 }
 
 }  // namespace examples

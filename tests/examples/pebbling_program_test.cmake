@@ -56,6 +56,8 @@ elseif(CASE STREQUAL pebbling_checkpoint)
   expect_output("no schedule costs under [0-9.]+ \\(a gap of [0-9.e-]+%\\)")
   run(checkpoint --steps 100 --ram 20 --planner square-root --json)
   expect_number(0.00529 0.0053 gap)  # 380 against 378.
+  run(checkpoint --steps 4 --ram 0 --disk 9 --forward 0 --backward 0 --write 1 --planner store-all)
+  expect_output("cost 3, and no schedule costs under 1 \\(a gap of 200%\\)")
   expect_refusal(105 "many is not a whole number" checkpoint --disk many)
 
 elseif(CASE STREQUAL pebbling_network)
