@@ -24,6 +24,18 @@ struct flags {
   bool json = false;
 };
 
+/// `whole` is the peak of storing everything, so that a refusal can speak of --percent.
+pebbling::graph_schedule plan_within(const pebbling::graph& problem, memwall::bytes whole) {
+  try {
+    return pebbling::plan_heuristic(problem);
+  } catch (const pebbling::infeasible& error) {
+    const std::uint64_t least =
+        ((100 * error.smallest_budget()) + whole.count() - 1) / whole.count();
+    throw std::invalid_argument{
+        fmt::format("--percent is too small; it must be at least {}", least)};
+  }
+}
+
 void differentiate(const flags& given) {
   if (given.sizes.side % (1 << given.sizes.pools) != 0) {
     throw std::invalid_argument{
@@ -38,7 +50,7 @@ void differentiate(const flags& given) {
   if (given.spills) {
     problem.spill = {.write = given.disk_cost, .read = given.disk_cost};
   }
-  const pebbling::graph_schedule moves = pebbling::plan_heuristic(problem);
+  const pebbling::graph_schedule moves = plan_within(problem, store_all.peak());
 
   const auto planned_gradient = [&](Eigen::MatrixXd& gradient) {
     const pebbling::in_files disk{given.folder, {.overlaps = !given.waits}};

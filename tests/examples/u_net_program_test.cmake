@@ -22,7 +22,8 @@ if(left)
   message(FATAL_ERROR "left behind: ${left}")
 endif()
 
-expect_refusal(1 "infeasible; it must be at least" u_net --side 8 --pools 1 --percent 1 --spill)
+expect_refusal(1 "--percent is too small; it must be at least [2-9][0-9]" u_net --side 8
+               --pools 1 --percent 1 --spill)
 expect_refusal(1 "it must be a multiple of 16" u_net --side 24)
 expect_refusal(1 "absent cannot be written" u_net --side 4 --channels 1 --pools 1 --percent 200
                --spill --folder ${scratch}/absent)
