@@ -9,6 +9,7 @@
 #include <memwall/pebbling/action.hpp>
 #include <memwall/pebbling/problems.hpp>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace memwall::pebbling::detail {
@@ -59,7 +60,8 @@ class free_times {
 /// is free. Whatever a transfer depends on is earlier in this order, and may start no later. So it
 /// is safe always to perform the first of those that may start.
 ///
-/// `sizes` has the bytes of each node, with its owner's for a view.
+/// `sizes` has the bytes of each node, with its owner's for a view. It is a template so that only
+/// its users compile it.
 template <class... Unused>
 std::vector<transfer> plan_transfers(const graph& problem, std::span<const placed_move> moves,
                                      std::span<const std::uint64_t> sizes) {
