@@ -26,6 +26,7 @@ printf '| Header | The include alone | One call | One call, compiled separately 
 measure wht 'std::span<float> signal' 'wht::transform(signal)'
 measure kmeans 'matrix_view<const float> points' 'return kmeans::fit(points, {})'
 measure pebbling 'const pebbling::chain& problem' 'return pebbling::plan(problem)'
+measure pebbling 'const pebbling::graph& problem' 'return pebbling::plan_heuristic(problem)'
 measure nn 'nn::network& net, const std::vector<std::vector<std::pair<int, float>>>& features,
   const std::vector<std::vector<int>>& labels' 'net = nn::network{nn::network_options{}};
   return net.train(features, labels)'
