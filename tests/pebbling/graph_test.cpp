@@ -90,6 +90,13 @@ TEST_CASE("with a slow memory the largest operation's room is enough") {
   }
 }
 
+TEST_CASE("a budget below an operation's room is refused without a search") {
+  graph problem = residual_network(10);
+  problem.spill = {3, 3};
+  problem.budget = 3_B;
+  CHECK(budget_named([&] { return pebbling::plan(problem); }) == 5);
+}
+
 TEST_CASE("a value is freed at its last use, unless it is kept") {
   using enum pebbling::move_kind;
   graph problem{{{1, 8_B}, {1, 4_B, {0}}, {1, 2_B, {1}}, {1, 7_B, {2}}}, 1_GiB};

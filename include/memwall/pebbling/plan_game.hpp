@@ -48,7 +48,8 @@ graph_schedule plan_store_all(const Graph& problem) {
   return detail::plan_unrepeated(context{"pebbling::plan_store_all"}, problem);
 }
 
-/// The cost against the arena: what `plan_heuristic` reaches at 17 evenly spaced budgets.
+/// The cost against the arena: what a quicker run of `plan_heuristic` reaches at 17 evenly spaced
+/// budgets.
 std::vector<curve_point> cost_curve(const graph& problem,
                                     detail::plan_argument auto&&... optional) {
   return detail::curve_of(context{"pebbling::cost_curve", optional...}, problem);

@@ -44,7 +44,7 @@ class a_star {
                                       std::size_t most_positions = all_positions) {
     most_positions_ = most_positions;
     buckets_.resize(std::min(std::bit_ceil(most_positions),
-                             std::size_t{1} << std::min<std::size_t>(flow_.values.size(), 19)));
+                             std::size_t{1} << std::min<std::size_t>(3 * flow_.values.size(), 19)));
     most_extra_ = most_extra * (1 - 1e-12);
     offer({}, {});
     while (!open_.empty() && !has_given_up) {

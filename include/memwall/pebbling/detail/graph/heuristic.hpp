@@ -71,6 +71,10 @@ class graph_heuristic {
     return arena_fitter{search_, budget_, effort_, bound * (1 + options_.tolerance)}.fit(plan);
   }
 
+  [[nodiscard]] double share_of_effort_spent() const {
+    return static_cast<double>(search_.work()) / static_cast<double>(full_effort_);
+  }
+
   double bound = 0;  ///< No schedule's extra cost is less.
 
  private:

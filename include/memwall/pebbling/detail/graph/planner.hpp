@@ -30,6 +30,9 @@ class planner<Graph> {
     if (best && is_proved(best->plan, bound)) {
       return spelt_out(*best, bound);
     }
+    if (!best && budget_ < memory_floor(orders()[0], placing_work)) {
+      refuse(smallest(), " bytes for the planner");
+    }
     if (!a_star<Graph>::takes(flow_)) {
       if (!best) {
         refuse(tightest().layout.size, " bytes for the heuristic");
@@ -160,8 +163,8 @@ class planner<Graph> {
     return plan;
   }
 
-  /// The plan with the smallest arena that the heuristic finds, whatever the budget: within 1% of
-  /// one for which it finds none.
+  /// The plan with the smallest arena that the heuristic finds, whatever the budget. It halves the
+  /// range of live bytes, by ratio, down to 1% or for a few plans' worth of work.
   const placed& tightest() {
     if (tightest_) {
       return *tightest_;
@@ -169,14 +172,24 @@ class planner<Graph> {
     const timeline<Graph> first = flow_.spills ? spilling_all() : orders()[0];
     placed best{first, lay_out(first, unlimited, placing_work)};
     std::uint64_t least = memory_floor(first, placing_work);
-    for (std::uint64_t aim = least; best.layout.size > least + (best.layout.size / 100);
-         aim = least + ((best.layout.size - least) / 2)) {
-      timeline plan = graph_heuristic{meter_, orders(), aim, {.haste = 2}}.first_fit();
-      arena_layout layout = lay_out(plan, aim, placing_work);
-      least = std::max(layout.size > aim ? aim + 1 : least, memory_floor(plan, placing_work / 8));
-      if (layout.size < best.layout.size) {
-        best = {std::move(plan), std::move(layout)};
+    std::uint64_t enough = first.peak;
+    double spent = 0;
+    for (std::uint64_t aim = least; enough > least + (enough / 100) && spent < 6;) {
+      graph_heuristic heuristic{meter_, orders(), aim, {.haste = 2}};
+      timeline plan = heuristic.first_fit();
+      spent += heuristic.share_of_effort_spent();
+      least = std::max(plan.peak > aim ? aim + 1 : least, memory_floor(plan, placing_work / 8));
+      enough = std::min(enough, plan.peak);
+      if (plan.peak < best.layout.size) {
+        arena_layout layout = lay_out(plan, plan.peak + (plan.peak / 16), placing_work);
+        spent += 0.25;
+        if (layout.size < best.layout.size) {
+          best = {std::move(plan), std::move(layout)};
+        }
       }
+      const double ratio = static_cast<double>(enough) / static_cast<double>(least + 1);
+      aim = std::max(
+          least, static_cast<std::uint64_t>(static_cast<double>(least) * __builtin_sqrt(ratio)));
     }
     return tightest_.emplace(std::move(best));
   }

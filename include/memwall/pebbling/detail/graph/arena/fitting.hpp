@@ -24,12 +24,12 @@ class arena_fitter {
       : search_{search}, budget_{budget}, effort_{effort}, enough_{enough} {}
 
   std::optional<placed> fit(const timeline<Graph>& plan) {
-    placed best{plan, lay_out(plan, budget_, effort_ / (is_searchable(plan) ? 3 : 10))};
+    placed best{plan, lay_out(plan, budget_, effort_ / (is_searchable(plan) ? 2 : 10))};
     if (best.layout.size <= budget_) {
       return best;
     }
     set_bytes_aside(best);
-    if (is_searchable(plan)) {
+    if (plan.size() <= search_.long_sequence) {
       for (const timeline<Graph>& from : {plan, best.plan}) {
         look_near(from, best);
       }
@@ -47,7 +47,8 @@ class arena_fitter {
     for (std::uint64_t round = 1, failures = 0; now.layout.size > budget_ && failures < 3;
          ++round) {
       // A search wastes far less than the skyline that stands in for a failed one.
-      const std::uint64_t most = is_searchable(plan) ? ((budget_ / 100) + 1) * round : unlimited;
+      const std::uint64_t notch = (budget_ / (plan.size() > search_.long_sequence ? 40 : 100)) + 1;
+      const std::uint64_t most = is_searchable(plan) ? notch * round : unlimited;
       // As work runs out, ever more is reserved everywhere, which is sure to end.
       const std::uint64_t quarters =
           std::min<std::uint64_t>(4, (round / 4) + (8 * (search_.work() - start) / effort_));
@@ -64,7 +65,7 @@ class arena_fitter {
       now.plan.steps = plan.steps;
       now.plan.analyse();
       now.layout = lay_out(now.plan, budget_, effort_ / (is_searchable(plan) ? 5 : 16));
-      search_.add_work(is_searchable(plan) ? 0 : effort_ / 16);
+      search_.add_work(effort_ / 16);
     }
   }
 

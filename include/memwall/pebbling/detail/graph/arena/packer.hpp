@@ -1,7 +1,8 @@
 #pragma once
 
 // Gives each copy of a sequence an offset. A few skylines usually do. After them comes a search or,
-// for a long sequence, more skylines in which the blocks that ended up too high go earlier.
+// where thousands of blocks are live at once, more skylines in which the blocks that ended up too
+// high go earlier.
 
 #include <memwall/pebbling/detail/graph/arena/placement_search.hpp>
 
@@ -15,7 +16,14 @@ struct arena_layout {
   std::vector<extent> reaches{};
 };
 
-bool is_searchable(const auto& plan) { return plan.copies.size() <= 2500; }
+/// The search lists the blocks of every moment.
+bool is_searchable(const auto& plan) {
+  std::uint64_t entries = 0;
+  for (const auto& copy : plan.copies) {
+    entries += copy.end - copy.start + 1;
+  }
+  return entries <= 3'000'000;
+}
 
 /// What a few passes of the search take.
 std::uint64_t search_work(const auto& plan) {
@@ -36,15 +44,15 @@ class arena_packer {
   /// always finds some layout.
   const arena_layout& pack(std::uint64_t enough, std::uint64_t more_work) {
     const std::uint64_t most_work = work() + more_work;
-    const bool is_short = is_searchable(plan_);
-    for (; best_.size > enough && (tries_ < plain_tries || !is_short); ++tries_) {
+    const bool searches = is_searchable(plan_);
+    for (; best_.size > enough && (tries_ < plain_tries || !searches); ++tries_) {
       if (tries_ > 0 && work() >= most_work) {
         break;
       }
       set_priorities(enough);
       place_on_skyline();
     }
-    if (best_.size > enough && is_short && enough >= plan_.peak && work() < most_work) {
+    if (best_.size > enough && searches && enough >= plan_.peak && work() < most_work) {
       search(enough, most_work - work());
     }
     return best_;

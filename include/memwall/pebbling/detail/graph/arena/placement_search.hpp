@@ -1,12 +1,12 @@
 #pragma once
 
-// Fits blocks into a given arena by backtracking. The block that could lie lowest either lies
-// there, or waits to rest on a neighbour. A branch ends when the blocks of some moment, each from
-// its lowest offset up, no longer fit. Each restart puts the blocks that failed most first.
+// Fits blocks into a given arena by backtracking. A block that could lie lower than its neighbours
+// either lies there, or waits to rest on one of them. A branch ends when the blocks of some moment,
+// each from its lowest offset up, no longer fit. The search stays near its last failure, and each
+// restart puts the blocks that failed most first.
 
 #include <memwall/core/distributions.hpp>
 #include <memwall/pebbling/detail/graph/arena/moments.hpp>
-#include <tuple>
 
 namespace memwall::pebbling::detail {
 
@@ -33,7 +33,7 @@ class placement_search {
         one.priority = one.weight * (1 + one.blame) * (1 + (0.3 * uniform_real(engine_)));
       }
       branches_left_ = (blocks_.size() * (24 + restart) / 16) + 8;
-      if (place_apart(0, static_cast<id>(blocks_.size()))) {
+      if (place_all()) {
         for (const block& one : blocks_) {
           offsets_[one.number] = base_ + one.lowest;
         }
@@ -67,6 +67,12 @@ class placement_search {
   struct moment {
     std::vector<std::pair<id, std::uint64_t>> blocks{};  ///< With their sizes.
     std::uint64_t waiting = 0;                           ///< The bytes of those still to be placed.
+  };
+
+  struct choice {
+    id block;
+    std::size_t mark;                   ///< The length of the trail before it.
+    std::uint64_t resting = unlimited;  ///< The lowest top of the block's neighbours.
   };
 
   struct change {
@@ -118,74 +124,87 @@ class placement_search {
     return std::span{moments_}.subspan(life.first, life.last - life.first + 1);
   }
 
-  /// Places the waiting blocks among those, taking each group that overlaps no other by itself.
-  bool place_apart(id first, id end) {
-    id reach = 0;
-    id start = no_id;
-    for (id at = first; at < end; ++at) {
-      if (const block& one = blocks_[at]; !one.is_placed) {
-        if (start != no_id && one.life.first > reach &&
-            !place_group(std::exchange(start, at), at)) {
+  bool place_all() {
+    choices_.clear();
+    while (placed_ < blocks_.size()) {
+      if (branches_left_ == 0 || looks_ >= most_looks_) {
+        return false;
+      }
+      --branches_left_;
+      choices_.push_back({lowest_near_focus(), trail_.size()});
+      for (bool is_open = fits(settle(choices_.back())); !is_open; choices_.pop_back()) {
+        if (choices_.empty()) {
           return false;
         }
-        start = std::min(start, at);
-        reach = std::max(reach, one.life.last);
+        const auto [at, mark, resting] = choices_.back();
+        undo(mark);
+        if (resting != unlimited) {
+          raise(at, resting);
+          is_open = fits({blocks_[at].life.first, blocks_[at].life.last, resting});
+        }
       }
     }
-    return start == no_id || place_group(start, end);
+    return true;
   }
 
-  bool place_group(id first, id end) {
-    while (branches_left_ > 0 && looks_ < most_looks_) {
-      --branches_left_;
-      looks_ += end - first;
-      const auto rank = [](const block& one) {
-        return std::tuple{one.is_placed, one.lowest, -one.priority};
-      };
-      id best = first;
-      for (id at = first + 1; at < end; ++at) {
-        best = rank(blocks_[at]) < rank(blocks_[best]) ? at : best;
+  /// Calls `visit` for each waiting block that meets this one.
+  void for_each_neighbour(id at, const auto& visit) {
+    const extent life = blocks_[at].life;
+    const auto& at_birth = moments_[life.first].blocks;
+    const auto visit_if_waiting = [&](id other) {
+      if (other != at && !blocks_[other].is_placed) {
+        visit(other);
       }
-      const std::size_t mark = trail_.size();
-      std::uint64_t resting = unlimited;
-      if (fits(settle(best, first, end, resting)) && place_apart(first, end)) {
-        return true;
-      }
-      undo(mark);
-      if (resting == unlimited) {
-        return false;
-      }
-      raise(best, resting);
-      if (!fits({blocks_[best].life.first, blocks_[best].life.last, resting})) {
-        return false;
+    };
+    for (const auto& [other, size] : at_birth) {
+      visit_if_waiting(other);
+    }
+    id later = at_birth.back().first + 1;
+    for (; later < blocks_.size() && blocks_[later].life.first <= life.last; ++later) {
+      visit_if_waiting(later);
+    }
+    looks_ += at_birth.size() + (later - at_birth.back().first);
+  }
+
+  id lowest_near_focus() {
+    for (id away = 0; blocks_[focus_].is_placed; ++away, ++looks_) {
+      if (away <= focus_ && !blocks_[focus_ - away].is_placed) {
+        focus_ -= away;
+      } else if (focus_ + away < blocks_.size() && !blocks_[focus_ + away].is_placed) {
+        focus_ += away;
       }
     }
-    return false;
+    const auto rank = [&](id at) { return std::pair{blocks_[at].lowest, -blocks_[at].priority}; };
+    id best = focus_;
+    for (id before = no_id; before != best;) {
+      before = best;
+      for_each_neighbour(before, [&](id other) { best = rank(other) < rank(best) ? other : best; });
+    }
+    return best;
   }
 
   /// Places a block at its lowest, below its neighbours. Returns the moments of those that it
-  /// lifts, and how high. `resting` is where the lowest of them would have ended.
-  extent settle(id at, id first, id end, std::uint64_t& resting) {
-    block& own = blocks_[at];
-    trail_.push_back({at, own.lowest});
+  /// lifts, and how high.
+  extent settle(choice& made) {
+    block& own = blocks_[made.block];
+    trail_.push_back({made.block, own.lowest});
     set_placed(own, true);
     extent lifted{own.life.first, own.life.last, own.lowest + own.life.size};
-    for (id other = first; other < end && blocks_[other].life.first <= own.life.last; ++other) {
+    for_each_neighbour(made.block, [&](id other) {
       const block& one = blocks_[other];
-      if (!one.is_placed && one.life.last >= own.life.first) {
-        resting = std::min(resting, one.lowest + one.size_beside(own));
-        if (const std::uint64_t top = own.lowest + own.size_beside(one); one.lowest < top) {
-          raise(other, top);
-          lifted.first = std::min(lifted.first, one.life.first);
-          lifted.last = std::max(lifted.last, one.life.last);
-        }
+      made.resting = std::min(made.resting, one.lowest + one.size_beside(own));
+      if (const std::uint64_t top = own.lowest + own.size_beside(one); one.lowest < top) {
+        raise(other, top);
+        lifted.first = std::min(lifted.first, one.life.first);
+        lifted.last = std::max(lifted.last, one.life.last);
       }
-    }
+    });
     return lifted;
   }
 
   void set_placed(block& own, bool is_placed) {
     own.is_placed = is_placed;
+    placed_ = is_placed ? placed_ + 1 : placed_ - 1;
     for (const extent& part : own.parts) {
       for (moment& during : moments_of(part)) {
         during.waiting += is_placed ? 0 - part.size : part.size;
@@ -233,6 +252,7 @@ class placement_search {
         for (const auto& [at, unused] : now.blocks) {
           blocks_[at].blame += !blocks_[at].is_placed && blocks_[at].lowest >= lowest ? 0.05 : 0;
         }
+        focus_ = now.blocks.back().first;
         return false;
       }
     }
@@ -244,7 +264,10 @@ class placement_search {
   std::vector<std::uint64_t> offsets_;
   std::vector<block> blocks_;
   std::vector<moment> moments_;
+  std::vector<choice> choices_;
   std::vector<change> trail_;
+  std::size_t placed_ = 0;
+  id focus_ = 0;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> high_;
   std::uint64_t branches_left_ = 0;  ///< In this restart. If it fails with some left, all have.
   std::uint64_t looks_ = 0;
