@@ -40,7 +40,9 @@ remat_parts::named_graph graph_of(const flags& given) {
   auto graph = remat_parts::read_graph(file, is_piped ? "standard input" : given.file);
   graph.problem.reorders = !given.keeps_order;
   if (given.keeps_results) {
-    remat_parts::keep_unread_values(graph.problem);
+    for (const std::size_t node : remat_parts::unread_values(graph.problem)) {
+      graph.problem.nodes[node].is_kept = true;
+    }
   }
   return graph;
 }
@@ -70,10 +72,11 @@ remat_parts::outcome outcome_of(remat_parts::named_graph graph, const flags& giv
     return {std::move(graph), std::move(store_all), std::move(schedule), is_exact, seconds};
   } catch (const pebbling::infeasible& error) {
     const memwall::bytes smallest{error.smallest_budget()};
-    throw std::runtime_error{fmt::format(
-        "a budget of {} bytes is infeasible; the smallest that works is {} bytes, or {}",
-        problem.budget.count(), smallest.count(),
-        remat_parts::share_text(smallest, store_all.peak()))};
+    throw std::runtime_error{
+        fmt::format("a budget of {} bytes is infeasible; the smallest that was found to work is {} "
+                    "bytes, or {}",
+                    problem.budget.count(), smallest.count(),
+                    remat_parts::share_text(smallest, store_all.peak()))};
   }
 }
 

@@ -14,6 +14,7 @@
 
 #include "remat_parts/budget.hpp"
 #include "remat_parts/outcome.hpp"
+#include "remat_parts/results.hpp"
 #include "remat_parts/timeline.hpp"
 
 namespace remat_parts {
@@ -72,6 +73,12 @@ std::string summary_text(const outcome& found) {
                       to_text(schedule.peak()));
   if (schedule.spilled_peak().count() > 0) {
     text += fmt::format("Spilled   at most {} at once\n", to_text(schedule.spilled_peak()));
+  }
+  const auto& problem = found.graph.problem;
+  if (const std::size_t unread = unread_values(problem).size();
+      unread > 0 && std::ranges::none_of(problem.nodes, &memwall::pebbling::node::is_kept)) {
+    text += fmt::format("Unread    {} of the values, which are freed; --keep-results keeps them\n",
+                        unread);
   }
   text += fmt::format("Overhead  {}; the lower bound is {}, so the gap is {} points{}\n",
                       percent(found.overhead()), percent(found.least_overhead()),

@@ -6,8 +6,9 @@
 
 namespace remat_parts {
 
-/// Marks as kept each value that nothing reads, unless it is a view of memory that is overwritten.
-inline void keep_unread_values(memwall::pebbling::graph& problem) {
+/// The values that nothing reads, but for the last node and for views of memory that is
+/// overwritten.
+inline std::vector<std::size_t> unread_values(const memwall::pebbling::graph& problem) {
   std::vector<bool> is_read(problem.nodes.size());
   std::vector<bool> is_overwritten(problem.nodes.size());
   std::vector<std::size_t> owners;
@@ -24,11 +25,13 @@ inline void keep_unread_values(memwall::pebbling::graph& problem) {
       is_overwritten[owners[*overwritten]] = true;
     }
   }
-  for (std::size_t node = 0; node < owners.size(); ++node) {
+  std::vector<std::size_t> unread;
+  for (std::size_t node = 0; node + 1 < owners.size(); ++node) {
     if (!is_read[node] && !is_overwritten[owners[node]]) {
-      problem.nodes[node].is_kept = true;
+      unread.push_back(node);
     }
   }
+  return unread;
 }
 
 }  // namespace remat_parts
