@@ -1,12 +1,16 @@
 """Refuses a step whose recording would not do, on later batches, what its Python code does."""
 
+import pickle
+import random
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
+import numpy as np
 import torch  # type: ignore[import-not-found]
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode  # type: ignore[import-not-found]
+from torch.utils._python_dispatch import _disable_current_modes  # type: ignore[import-not-found]
 
 
 class PlanningError(Exception):
@@ -32,30 +36,54 @@ class DataGuard(TorchFunctionMode):  # type: ignore[misc]
         return function(*args, **kwargs or {})
 
 
-class RandomGuard:
-    """Refuses a step that sets the random state, and leaves that state as it was.
+def other_random_states() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state()))
 
-    No operator is called to set it. So each draw leaves a new seed, which the next must find.
+
+class RandomGuard:
+    """Refuses a step that sets a random state or draws outside PyTorch, and restores PyTorch's.
+
+    No operator is called to set a state. So each draw leaves a new seed, which the next must find.
+    A `Generator` is first met at its first draw, so a step that has one must be gone over twice.
     """
 
     def __enter__(self) -> None:
-        self._state = torch.get_rng_state()
-        self._seed = torch.default_generator.seed()
+        self._others = other_random_states()
+        self._states: dict[int, tuple[torch.Generator, Tensor]] = {}  # By the C++ object.
+        self._seeds: dict[int, int] = {}
+        self._is_second_pass = False
+        self.note_draw(torch.default_generator)
 
     def __exit__(self, error: object, *_: object) -> None:
         try:
             if error is None:
-                self.note_draw()
+                for generator, _state in self._states.values():
+                    self.note_draw(generator)
+                if other_random_states() != self._others:
+                    raise PlanningError(
+                        "the step draws from Python's or NumPy's random state, and a plan would "
+                        "repeat those numbers: draw with PyTorch, or put them in the batch"
+                    )
         finally:
-            torch.set_rng_state(self._state)
+            for generator, state in self._states.values():
+                generator.set_state(state)
 
-    def note_draw(self) -> None:
-        if torch.initial_seed() != self._seed:
+    def start_second_pass(self) -> bool:
+        """Returns whether one is needed."""
+        self._is_second_pass = True
+        return len(self._states) > 1
+
+    def note_draw(self, generator: torch.Generator) -> None:
+        key = generator._cdata
+        if key not in self._states and not self._is_second_pass:
+            with _disable_current_modes():
+                self._states[key] = generator, generator.get_state()
+        elif generator.initial_seed() != self._seeds.get(key):
             raise PlanningError(
                 "the step sets the random state, which a plan cannot repeat: take out "
-                "torch.utils.checkpoint, fork_rng and manual_seed"
+                "torch.utils.checkpoint, fork_rng and manual_seed, and make a Generator beforehand"
             )
-        self._seed = torch.default_generator.seed()
+        self._seeds[key] = generator.seed()
 
 
 def tensors_of(model: nn.Module) -> dict[str, Tensor]:

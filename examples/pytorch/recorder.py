@@ -133,8 +133,8 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             generator_of(operator, arguments),
         )
 
-        if self._random and call.generator is torch.default_generator:
-            self._random.note_draw()
+        if self._random and call.generator:
+            self._random.note_draw(call.generator)
         result = operator(*args, **kwargs)
         written = written_by(operator, arguments)
         made = [each for each in tensors_in(result) if memory_of(each) not in self._contents]

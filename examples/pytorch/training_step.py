@@ -67,15 +67,19 @@ class TrainingStep:
         recorder = Recorder(fake_tensor.FakeTensorMode(allow_non_fake_inputs=True), random)
         read = recorder.real_tensors
         try:
-            with assignments_refused(model, read), random, recorder.fake_mode, recorder:
-                with DataGuard():
-                    loss = loss_of(*self._batch)
-                recorder.is_forward = False
-                # A weight may be outside the model, as the temperature of a loss often is.
-                leaves = dict.fromkeys([*model.parameters(), *read.values()])
-                inputs = set(self._batch)
-                weights = [w for w in leaves if w.requires_grad and w.is_leaf and w not in inputs]
-                gradients = gradients_of(loss, weights)
+            with assignments_refused(model, read), random, recorder.fake_mode:
+                with recorder:
+                    with DataGuard():
+                        loss = loss_of(*self._batch)
+                    recorder.is_forward = False
+                    # A weight may be outside the model, as the temperature of a loss often is.
+                    leaves = dict.fromkeys([*model.parameters(), *read.values()])
+                    inputs = set(self._batch)
+                    weights = [w for w in leaves if w.requires_grad and w.is_leaf]
+                    gradients = gradients_of(loss, [w for w in weights if w not in inputs])
+                if random.start_second_pass():
+                    with Recorder(recorder.fake_mode, random):
+                        loss_of(*self._batch)
         except (
             fake_tensor.DataDependentOutputException,
             fake_tensor.DynamicOutputShapeException,

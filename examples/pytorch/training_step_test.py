@@ -1,9 +1,11 @@
 """Planned steps against PyTorch's own, bit for bit. It needs `remat`: see run.sh."""
 
 import copy
+import random
 import unittest
 from collections.abc import Callable
 
+import numpy as np
 import torch  # type: ignore[import-not-found]
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint  # type: ignore[import-not-found]
@@ -176,6 +178,16 @@ class Training(Case):
         self.assertEqual(differences(*ends), [])
         self.assertNotEqual(differences(ends[0], start), [])
 
+    def test_a_generator_made_beforehand_draws_as_it_would(self) -> None:
+        own = torch.Generator().manual_seed(3)
+        task = stack_of(lambda _, x: x * torch.rand(512, 16, generator=own))
+        model, _, batch = task
+        step = TrainingStep(*task, "40%")
+        ours = [copy.deepcopy(outcome(model, lambda: step(*batch))) for _ in range(2)]
+        own.manual_seed(3)
+        for each in ours:
+            self.assertEqual(differences(each, outcome(model, lambda: eager_step(task))), [])
+
     def test_gradients_lie_in_the_arena(self) -> None:
         model, loss_of, batch = fitting(nn.Linear(4, 4), 8, 4)
         step = TrainingStep(model, loss_of, batch, 4096)
@@ -223,6 +235,18 @@ class Refusals(Case):
             with self.assertRaisesRegex(PlanningError, "random state"):
                 TrainingStep(*task, "100%")
             self.assertTrue(torch.get_rng_state().equal(before))
+
+    def test_random_numbers_that_a_plan_would_draw_otherwise(self) -> None:
+        own = torch.Generator()
+        functions: list[Callable[[Layer, Tensor], Tensor]] = [
+            lambda _, x: x + torch.rand(16, generator=own.manual_seed(3)),
+            lambda _, x: x + torch.rand(16, generator=torch.Generator()),
+            lambda _, x: x * random.random(),
+            lambda _, x: x * np.random.rand(),
+        ]
+        for function in functions:
+            with self.assertRaisesRegex(PlanningError, "random state"):
+                TrainingStep(*fitting(Layer(function), 4, 16), "100%")
 
     def test_a_weight_whose_data_is_assigned_to(self) -> None:
         def clips(layer: Layer, x: Tensor) -> Tensor:
